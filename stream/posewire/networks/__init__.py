@@ -1,0 +1,1 @@
+"""Running the two learned models: the part network and the person detector."""

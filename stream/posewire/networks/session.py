@@ -1,0 +1,55 @@
+"""Runs an ONNX model on one thread."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from posewire.compiled import kernel
+from posewire.errors import PosewireError
+
+
+@kernel
+def planes(image: np.ndarray) -> np.ndarray:
+    """(height, width, 3) bytes as a batch of one: (1, 3, height, width) floats."""
+    pixels, count = image.reshape(-1), image.shape[0] * image.shape[1]
+    out = np.empty((3, count), np.float32)
+    for i in range(count):
+        out[0, i], out[1, i], out[2, i] = pixels[3 * i], pixels[3 * i + 1], pixels[3 * i + 2]
+    return out.reshape(1, 3, image.shape[0], image.shape[1])
+
+
+class Session:
+    def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        if not path.is_file():
+            raise PosewireError(f"there is no model file {path}")
+        self.path = path
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise PosewireError(f"{path} is not an ONNX model that can be run: {error}") from None
+        self._input = self._session.get_inputs()[0].name
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(self._outputs, {self._input: batch})
+
+    def output_shapes(self, size: tuple[int, int]) -> list[tuple[int, ...]]:
+        """Try the model once on an input of this width and height."""
+        try:
+            return [output.shape for output in self(np.zeros((1, 3, size[1], size[0]), np.float32))]
+        except Exception as error:
+            reason = " ".join(str(error).split())
+            raise PosewireError(
+                f"{self.path} takes no input of {size[0]} x {size[1]}: {reason}"
+            ) from None
+
+
+@cache
+def session(path: Path) -> Session:
+    """Sessions hold no state, so trackers in one process share them."""
+    return Session(path)

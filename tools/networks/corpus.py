@@ -1,0 +1,200 @@
+"""Reads COCO-format sets into memory, at the resolution that training needs."""
+
+import pickle
+import tomllib
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.io import loadmat
+
+from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
+from tools.labels import image_files, is_held_out, read_labels
+
+PERSON_PIXELS = 220
+SCENE_PIXELS = 480
+
+
+@dataclass
+class Person:
+    image: np.ndarray
+    corners: np.ndarray  # left, top, right, bottom
+    joints: np.ndarray  # (17, 2)
+    trust: np.ndarray  # weight of each joint's position; 0 where it has none
+    visible: np.ndarray  # 0 to 1; NaN where nobody knows
+    true_box: bool = True
+    mask: np.ndarray | None = None
+    by_people: bool = False  # labelled by people, so fit to validate on
+
+
+@dataclass
+class Picture:
+    image: np.ndarray
+    corners: np.ndarray  # (people, 4)
+    everyone: bool
+
+
+@dataclass
+class Source:
+    share: float
+    scene_share: float
+    people: list[Person] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+
+
+@dataclass
+class Corpus:
+    sources: dict[str, Source]
+    scenes: list[Picture]
+    held_out: Source
+
+
+def _plausible(guess: np.ndarray, corners: np.ndarray, image_height: int) -> np.ndarray:
+    """Which model-labelled joints to keep: it puts legs that are out of view along the bottom."""
+    kept, margin = guess[:, 2] > 0, 0.05 * (corners[2:] - corners[:2]).max()
+    kept &= ((guess[:, :2] > corners[:2] - margin) & (guess[:, :2] < corners[2:] + margin)).all(1)
+    kept[KNEES] &= kept[HIPS]
+    height = stature(guess[:, :2], kept)
+    if corners[3] > 0.97 * image_height:
+        kept[KNEES] &= guess[KNEES, 1] < image_height - 0.04 * height
+        kept[ANKLES] &= guess[ANKLES, 1] - guess[KNEES, 1] > 0.12 * height
+    kept[ANKLES] &= kept[KNEES]
+    return kept
+
+
+def _person(
+    image: np.ndarray, corners: np.ndarray, labelled: np.ndarray | None, guess: np.ndarray | None
+) -> Person:
+    person = Person(
+        image, corners, np.zeros((JOINTS, 2)), np.zeros(JOINTS), np.full(JOINTS, np.nan)
+    )
+    if guess is not None:
+        kept = _plausible(guess, corners, len(image))
+        person.joints[kept], person.trust[kept] = guess[kept, :2], 0.8
+        person.visible = np.where(kept, 0.9, 0.15)
+    if labelled is not None and (known := labelled[:, 2] > 0).any():
+        gap = (
+            np.linalg.norm(person.joints - labelled[:, :2], axis=1)
+            / np.ptp(corners.reshape(2, 2), axis=0).max()
+        )
+        agreed, disputed = (
+            known & (person.trust > 0) & (gap < 0.06),
+            known & (person.trust > 0) & (gap >= 0.06),
+        )
+        person.joints[known] = np.where(
+            agreed[:, None], (person.joints + labelled[:, :2]) / 2, labelled[:, :2]
+        )[known]
+        person.trust[known] = np.where(disputed, 0.7, 1.0)[known]
+        person.visible = np.nan_to_num(person.visible)
+        person.visible[known] = np.where(labelled[known, 2] == 2, 1.0, 0.4)
+        person.by_people = True
+    return person
+
+
+def _mask(annotation: dict, shape: tuple[int, ...], mask_file: Path | None) -> np.ndarray | None:
+    if mask_file and mask_file.exists():
+        return np.uint8(255) * (loadmat(mask_file)["groundtruth"] > 0)
+    if isinstance(polygons := annotation.get("segmentation"), list) and polygons:
+        points = [np.reshape(polygon, (-1, 2)).astype(np.int32) for polygon in polygons]
+        return cv2.fillPoly(np.zeros(shape[:2], np.uint8), points, (255,))
+    return None
+
+
+def _shrunk(image: np.ndarray, zoom: float) -> np.ndarray:
+    size = max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _trim(person: Person) -> Person:
+    """Keep only the surroundings that a crop can reach."""
+    side = (person.corners[2:] - person.corners[:2]).max()
+    centre = (person.corners[:2] + person.corners[2:]) / 2
+    left, top = origin = np.maximum(centre - 0.9 * side, 0).astype(int)
+    right, bottom = (centre + 0.9 * side).astype(int) + 1
+    zoom = min(1.0, PERSON_PIXELS / side)
+    person.image = _shrunk(person.image[top:bottom, left:right], zoom)
+    if person.mask is not None:
+        person.mask = _shrunk(person.mask[top:bottom, left:right], zoom)
+    person.joints = (person.joints - origin + 0.5) * zoom - 0.5
+    person.corners = (person.corners - np.tile(origin, 2) + 0.5) * zoom - 0.5
+    return person
+
+
+def _picture(image: np.ndarray, corners: list[np.ndarray], everyone: bool) -> Picture:
+    zoom = min(1.0, (SCENE_PIXELS if everyone else 0.6 * SCENE_PIXELS) / max(image.shape))
+    return Picture(_shrunk(image, zoom), np.reshape(corners, (-1, 4)) * zoom, everyone)
+
+
+def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Source:
+    source, files = (
+        Source(entry["share"], entry["scene_share"]),
+        image_files(images / entry["images"], labels / entry["images"]),
+    )
+    by_people, by_model = (
+        read_labels(labels / entry[key]) if key in entry else None
+        for key in ("labels", "model_joints")
+    )
+    in_file = defaultdict(list)
+    for index, (name, annotation, _) in enumerate(by_people or by_model or []):
+        joints = [rows[index][2][:JOINTS] if rows else None for rows in (by_people, by_model)]
+        in_file[name].append((annotation, *joints))
+    for name, rows in in_file.items():
+        image = cv2.imread(str(files[name]), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        into, boxes = held_out if is_held_out(name) else source, []
+        for annotation, labelled, guess in rows:
+            x, y, width, height = annotation["bbox"]
+            person = _person(image, np.array([x, y, x + width, y + height], float), labelled, guess)
+            known, person.true_box = person.trust > 0, entry.get("true_boxes", False)
+            mask_file = (
+                images / entry["masks"] / f"{Path(name).stem}.mat" if "masks" in entry else None
+            )
+            person.mask = _mask(annotation, image.shape, mask_file)
+            if person.mask is not None:
+                x, y, width, height = cv2.boundingRect(person.mask)
+                person.corners, person.true_box = (
+                    np.array([x, y, x + width, y + height], float),
+                    True,
+                )
+            elif not person.true_box and known.any():
+                flesh = flesh_corners(person.joints, known, stature(person.joints, known))
+                person.corners = np.r_[
+                    np.minimum(flesh, person.corners)[:2], np.maximum(flesh, person.corners)[2:]
+                ]
+                person.corners = person.corners.clip(0, image.shape[1::-1] * 2)
+            boxes.append(person.corners)
+            if not annotation.get("iscrowd") and min(width, height) >= 8 and height >= 24:
+                into.people.append(_trim(person))
+        if source.scene_share:
+            crowded = any(annotation.get("iscrowd") for annotation, *_ in rows)
+            into.pictures.append(
+                _picture(image, boxes, entry.get("everyone", False) and not crowded)
+            )
+    return source
+
+
+def load(sets: Path, labels: Path, images: Path, cache: Path) -> Corpus:
+    """Read every set, or the cache of an earlier reading."""
+    plan = tomllib.loads(sets.read_text(encoding="utf-8"))
+    if not cache.exists():
+        held_out = Source(0, 0)
+        sources = {
+            name: _read_set(entry, labels, images, held_out) for name, entry in plan["sets"].items()
+        }
+        empty = image_files(*(images / folder for folder in plan["scenes"])).values()
+        scenes = [_picture(cv2.imread(str(path)), [], True) for path in sorted(empty)]
+        # Out of band, the pixels can be mapped: runs start at once, and share their memory.
+        buffers: list[pickle.PickleBuffer] = []
+        index = pickle.dumps(Corpus(sources, scenes, held_out), 5, buffer_callback=buffers.append)
+        with cache.with_suffix(".pixels").open("wb") as pixels:
+            lengths = [pixels.write(buffer) for buffer in buffers]
+        cache.write_bytes(pickle.dumps((index, lengths)))
+    index, lengths = pickle.loads(cache.read_bytes())
+    mapped = np.asarray(np.memmap(cache.with_suffix(".pixels"), np.uint8, "r"))
+    corpus = pickle.loads(index, buffers=np.split(mapped, np.cumsum(lengths)[:-1]))
+    for name, source in corpus.sources.items():  # the mixture may change between runs
+        source.share, source.scene_share = (
+            plan["sets"][name][key] for key in ("share", "scene_share")
+        )
+    return corpus

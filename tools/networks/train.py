@@ -1,0 +1,192 @@
+"""Train the part network or the detector. Run it again to resume; it exports as it goes.
+
+python -m tools.networks.train parts RUN --labels LABELS --images IMAGES --samples 3000000
+python -m tools.networks.train detector RUN ... --start-from RUN/parts.pt
+"""
+
+import importlib
+import signal
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+import cv2
+import numpy as np
+import torch
+import typer
+from torch import nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from tools.networks import corpus as corpora
+from tools.networks.depthwise import accelerate
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+HALF_PRECISION = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+SAVE_EVERY_S = 180
+
+
+def stacked(samples: list) -> tuple:
+    columns = zip(*samples, strict=True)
+    return type(samples[0])(*(torch.from_numpy(np.stack(column)) for column in columns))
+
+
+def on_device(batch: tuple) -> tuple:
+    pixels, *rest = (each.to(DEVICE).float() for each in batch)
+    return type(batch)(pixels.permute(0, 3, 1, 2), *rest)
+
+
+class Batches(IterableDataset):
+    def __init__(self, task: ModuleType, corpus: corpora.Corpus, seed: int) -> None:
+        self.task, self.corpus, self.seed = task, corpus, seed
+
+    def __iter__(self) -> Iterator[tuple]:
+        worker = get_worker_info()
+        sampler = self.task.Sampler(self.corpus, self.seed + (worker.id if worker else 0))
+        while True:
+            yield stacked([sampler() for _ in range(self.task.BATCH)])
+
+
+class Optimiser:
+    """Muon for the matrices inside the network, which it trains in fewer steps; AdamW for the rest."""
+
+    def __init__(self, network: nn.Module, decay: float) -> None:
+        trained = {
+            name: weight for name, weight in network.named_parameters() if weight.requires_grad
+        }
+        self.inner = [
+            weight
+            for name, weight in trained.items()
+            if name.startswith(("trunk", "summary")) and weight.ndim > 1 and weight.shape[1] > 1
+        ]
+        # Muon takes only matrices; these are views of the channels-last kernels.
+        self.matrices = [nn.Parameter(self._flat(weight.data)) for weight in self.inner]
+        rest = [
+            weight for weight in trained.values() if all(weight is not each for each in self.inner)
+        ]
+        self.parts = [
+            torch.optim.Muon(
+                self.matrices,
+                weight_decay=decay,
+                momentum=0.9,
+                ns_steps=4,
+                adjust_lr_fn="match_rms_adamw",
+            ),
+            torch.optim.AdamW(rest, weight_decay=0.005, fused=True),
+        ]
+
+    @staticmethod
+    def _flat(kernel: torch.Tensor) -> torch.Tensor:
+        return kernel.movedim(1, -1).flatten(1)
+
+    def step(self, rate: float) -> None:
+        for matrix, weight in zip(self.matrices, self.inner, strict=True):
+            matrix.grad = self._flat(weight.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+
+def export(task: ModuleType, network: nn.Module, path: Path) -> None:
+    width, height = task.EXPORT["size"]
+    axes = {"pixels": {2: "height", 3: "width"}} if task.EXPORT["any_size"] else None
+    example = torch.zeros(1, 3, height, width, device=DEVICE)
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            task.Exported(network).eval(), (example,), path, dynamo=False, opset_version=17,
+            input_names=["pixels"], output_names=task.EXPORT["outputs"], dynamic_axes=axes,
+        )  # fmt: skip
+
+
+def main(
+    kind: Literal["parts", "detector"],
+    run: Path,
+    labels: Path = typer.Option(help="The folder that the sets' label files are under."),
+    images: Path = typer.Option(help="The folder that the sets' images are under."),
+    sets: Path = Path(__file__).with_name("sets.toml"),
+    samples: int = typer.Option(3_000_000, help="In all; the rate falls to zero by then."),
+    rate: float = 2e-3,
+    decay: float = 0.05,
+    start_from: Path | None = typer.Option(None, help="A checkpoint to take the trunk from."),
+    threads: int = 1,
+    workers: int = typer.Option(1, help="Processes that make samples; a GPU needs many."),
+) -> None:
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
+    task = importlib.import_module(
+        "tools.networks." + {"parts": "part_task", "detector": "detector_task"}[kind]
+    )
+    run.mkdir(parents=True, exist_ok=True)
+    corpus, checkpoint = (
+        corpora.load(sets, labels, images, run / "corpus.index"),
+        run / f"{kind}.pt",
+    )
+    network = task.Network(pretrained=not (checkpoint.exists() or start_from)).to(
+        DEVICE, memory_format=torch.channels_last
+    )
+    average = AveragedModel(
+        network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True
+    ).eval()
+    optimiser, seen = Optimiser(network, decay), 0
+    stateful = [network, average, *optimiser.parts]
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, DEVICE)
+        seen = saved["seen"]
+        for each, state in zip(stateful, saved["states"], strict=True):
+            each.load_state_dict(state)
+    elif start_from:
+        weights = torch.load(start_from, DEVICE)["states"][0]
+        network.load_state_dict(
+            {name: value for name, value in weights.items() if name.startswith("trunk")},
+            strict=False,
+        )
+    if DEVICE.type == "cpu":
+        accelerate(network)
+    ahead = {"prefetch_factor": 16, "multiprocessing_context": "fork"} if workers else {}
+    batches = iter(DataLoader(Batches(task, corpus, seen), None, num_workers=workers, **ahead))
+    validation = on_device(stacked(task.validation_samples(corpus)))
+
+    @torch.compile
+    def losses(batch: tuple) -> dict[str, torch.Tensor]:
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALF_PRECISION):
+            outputs = network(batch.pixels)
+        return task.losses(outputs, batch)
+
+    stopping: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: stopping.append(number))
+    network.train()
+    while seen < samples and not stopping:
+        started, history = time.monotonic(), defaultdict(list)
+        while seen < samples and not stopping and time.monotonic() < started + SAVE_EVERY_S:
+            parts = losses(on_device(next(batches)))
+            network.zero_grad()
+            sum(parts.values()).backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+            seen += task.BATCH
+            optimiser.step(
+                rate * min(seen / (100 * task.BATCH), 1, max(0.01, (1 - seen / samples) / 0.7))
+            )
+            if seen // task.BATCH % 8 == 0:
+                average.update_parameters(network)
+            for name, value in parts.items():
+                history[name].append(value.item())
+        torch.save(
+            {"seen": seen, "states": [each.state_dict() for each in stateful]},
+            checkpoint.with_suffix(".part"),
+        )
+        checkpoint.with_suffix(".part").replace(checkpoint)
+        export(task, average.module, run / f"{kind}.onnx")
+        with torch.no_grad():
+            score = task.validation_score(average(validation.pixels), validation)
+        means = " ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
+        print(f"{time.strftime('%X')} {seen} samples: {means}; held out {score:.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
