@@ -1,0 +1,26 @@
+"""The one way that inner loops are compiled."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNELS: list[Any] = []
+# Everything but the promise of no infinities: an infinite cost forbids a label.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", nogil=True)
+    with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on each start
+        compiled.enable_caching()
+    KERNELS.append(compiled)
+    return compiled
+
+
+def inlined(function: Function) -> Function:
+    """For a kernel's helper. Keep it in its callers' file: their cache sees no edit elsewhere."""
+    return numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", forceinline=True)

@@ -1,0 +1,401 @@
+"""Message passing on a tree, written once for both semirings.
+
+With `summing` false, tables hold costs, and the operations are (min, +): a sweep is a generalized
+distance transform. With it true they hold probabilities, under (+, x): a sweep is a convolution.
+Tables are flat, in the order (scale, angle, y, x). Indices are unsigned where a loop must
+vectorise, since numba checks signed ones for wrapping.
+"""
+
+import numpy as np
+
+from posewire.compiled import inlined, kernel
+
+_TILE = 2048  # elements: a tile's taps all run while it is in the first-level cache
+_LONG_RUN = 120
+
+
+@inlined
+def _nothing(summing: bool) -> float:
+    return 0.0 if summing else np.inf
+
+
+@inlined
+def _clear(out: np.ndarray, low: int, high: int, summing: bool) -> None:
+    value = _nothing(summing)
+    for i in range(np.uint64(low), np.uint64(high)):
+        out[i] = value
+
+
+@inlined
+def _add_run(
+    out: np.ndarray, source: np.ndarray, low: int, high: int, shift: int, tap: float, summing: bool
+) -> None:
+    at, start, count = np.uint64(low), np.uint64(low + shift), np.uint64(max(0, high - low))
+    if summing:
+        for i in range(count):
+            out[at + i] += source[start + i] * tap
+    else:
+        for i in range(count):
+            old, new = out[at + i], source[start + i] + tap
+            out[at + i] = new if new < old else old
+
+
+@inlined
+def _add_masked_run(
+    out: np.ndarray,
+    source: np.ndarray,
+    low: int,
+    high: int,
+    shift: int,
+    tap: float,
+    masks: np.ndarray,
+    first: int,
+    summing: bool,
+) -> None:
+    """The same across the ends of short rows, with a mask that undoes what wrapped round."""
+    at, start, count = np.uint64(low), np.uint64(low + shift), np.uint64(max(0, high - low))
+    mask = np.uint64(first)
+    if summing:
+        for i in range(count):
+            out[at + i] += source[start + i] * tap * masks[mask + i]
+    else:
+        for i in range(count):
+            old, new = out[at + i], source[start + i] + tap + masks[mask + i]
+            out[at + i] = new if new < old else old
+
+
+@kernel
+def _row_masks(
+    like: np.ndarray, length: int, inner: int, span: int, reach: int, summing: bool
+) -> np.ndarray:
+    """For each step from -reach to reach, which of `span` elements stay within their row."""
+    masks = np.empty((2 * reach + 1) * span, like.dtype)
+    _clear(masks, 0, len(masks), summing)
+    for step in range(-reach, reach + 1):
+        for row in range((step + reach) * span, (step + reach + 1) * span, length * inner):
+            for i in range(row + max(0, -step) * inner, row + min(length, length - step) * inner):
+                masks[np.uint64(i)] = 1.0 if summing else 0.0
+    return masks
+
+
+@kernel
+def sweep(
+    source: np.ndarray,
+    out: np.ndarray,
+    length: int,
+    inner: int,
+    taps: np.ndarray,
+    direction: int,
+    summing: bool,
+) -> None:
+    """out[p] = the semiring's sum over steps k of source[p + k] times taps[middle + direction k],
+    along an axis of `length` cells that lie `inner` elements apart."""
+    block, size, middle, nothing = length * inner, len(source), len(taps) // 2, _nothing(summing)
+    reach = min(middle, length - 1)
+    while reach and taps[middle + reach] == nothing and taps[middle - reach] == nothing:
+        reach -= 1
+    if block >= _LONG_RUN:
+        for base in range(0, size, block):
+            for low in range(base, base + block, _TILE):
+                high = min(low + _TILE, base + block)
+                _clear(out, low, high, summing)
+                for step in range(-reach, reach + 1):
+                    tap, shift = taps[middle + direction * step], step * inner
+                    if tap != nothing:
+                        _add_run(
+                            out,
+                            source,
+                            max(low, base - shift),
+                            min(high, base + block - shift),
+                            shift,
+                            tap,
+                            summing,
+                        )
+        return
+    span = min(size, block * (_TILE // 2 // block))
+    masks = _row_masks(source, length, inner, span, reach, summing)
+    for base in range(0, size, span):
+        _clear(out, base, min(base + span, size), summing)
+        for step in range(-reach, reach + 1):
+            tap, shift = taps[middle + direction * step], step * inner
+            if tap != nothing:
+                low, high = max(base, -shift), min(base + span, size, size - shift)
+                _add_masked_run(
+                    out,
+                    source,
+                    low,
+                    high,
+                    shift,
+                    tap,
+                    masks,
+                    (step + reach) * span + low - base,
+                    summing,
+                )
+
+
+@kernel
+def _carry(
+    source: np.ndarray,
+    out: np.ndarray,
+    links: np.ndarray,
+    factors: np.ndarray,
+    direction: int,
+    shape: np.ndarray,
+    masks: np.ndarray,
+    summing: bool,
+) -> None:
+    """Move a table from parts' positions to their anchors' (direction 1), or back (-1)."""
+    width, plane = shape[3], shape[2] * shape[3]
+    span = len(masks) // (2 * width - 1)
+    _clear(out, 0, len(out), summing)
+    for link in range(len(links)):
+        if factors[link] == _nothing(summing):
+            break
+        base, down, across = (
+            links[link, 0] * plane,
+            -direction * links[link, 1],
+            -direction * links[link, 2],
+        )
+        shift = down * width + across
+        if abs(across) < width:
+            for start in range(base, base + plane, span):
+                low, high = (
+                    max(start, base - shift),
+                    min(start + span, base + plane, base + plane - shift),
+                )
+                _add_masked_run(
+                    out,
+                    source,
+                    low,
+                    high,
+                    shift,
+                    factors[link],
+                    masks,
+                    (across + width - 1) * span + low - start,
+                    summing,
+                )
+
+
+@kernel
+def _spring(
+    table: np.ndarray,
+    spare: np.ndarray,
+    taps: np.ndarray,
+    direction: int,
+    shape: np.ndarray,
+    summing: bool,
+) -> np.ndarray:
+    """Sweep all four axes of `table`. Returns whichever row of `spare` holds the result."""
+    inner, turn = len(table), 0
+    for axis in range(4):
+        inner //= shape[axis]
+        if shape[axis] > 1:
+            sweep(table, spare[turn], shape[axis], inner, taps[axis], direction, summing)
+            table, turn = spare[turn], 1 - turn
+    return table
+
+
+@inlined
+def _absorb(table: np.ndarray, message: np.ndarray, summing: bool) -> None:
+    if summing:
+        total = np.float32(1e-37)
+        for i in range(len(table)):
+            table[i] *= message[i]
+            total += table[i]
+        for i in range(len(table)):
+            table[i] *= np.float32(1) / total
+    else:
+        for i in range(len(table)):
+            table[i] += message[i]
+
+
+@inlined
+def _copy(out: np.ndarray, source: np.ndarray) -> None:
+    for i in range(len(out)):  # numba's slice assignment divides for every element
+        out[i] = source[i]
+
+
+@inlined
+def _plane_masks(like: np.ndarray, shape: np.ndarray, summing: bool) -> np.ndarray:
+    width = shape[3]
+    return _row_masks(
+        like, width, 1, width * min(shape[2], max(1, 512 // width)), width - 1, summing
+    )
+
+
+@kernel
+def collect(
+    unaries: np.ndarray,
+    parents: np.ndarray,
+    links: np.ndarray,
+    factors: np.ndarray,
+    taps: np.ndarray,
+    shape: np.ndarray,
+    summing: bool,
+    tables: np.ndarray,
+) -> None:
+    """Leaves to root. Fills `tables` with, for each part: its subtree's belief, that belief at
+    its anchor, and its message to its parent."""
+    beliefs, anchored, messages = tables[0], tables[1], tables[2]
+    masks, spare = (
+        _plane_masks(unaries, shape, summing),
+        np.empty((2, unaries.shape[1]), unaries.dtype),
+    )
+    for part in range(len(parents)):
+        _copy(beliefs[part], unaries[part])
+    for part in range(len(parents) - 1, 0, -1):
+        _carry(
+            beliefs[part],
+            anchored[part],
+            links[part, 0],
+            factors[part, 0],
+            1,
+            shape,
+            masks,
+            summing,
+        )
+        stretched = _spring(anchored[part], spare, taps[part], 1, shape, summing)
+        _carry(
+            stretched, messages[part], links[part, 1], factors[part, 1], -1, shape, masks, summing
+        )
+        _absorb(beliefs[parents[part]], messages[part], summing)
+
+
+@kernel
+def distribute(
+    unaries: np.ndarray,
+    parents: np.ndarray,
+    links: np.ndarray,
+    factors: np.ndarray,
+    taps: np.ndarray,
+    shape: np.ndarray,
+    summing: bool,
+    tables: np.ndarray,
+) -> np.ndarray:
+    """Root to leaves, after `collect`. Returns every part's marginal."""
+    marginals, messages = unaries.copy(), tables[2]
+    masks, spare = (
+        _plane_masks(unaries, shape, summing),
+        np.empty((4, unaries.shape[1]), unaries.dtype),
+    )
+    others, moved = spare[2], spare[3]
+    for parent in range(len(parents)):
+        for part in range(parent + 1, len(parents)):
+            if parents[part] != parent:
+                continue
+            _copy(others, marginals[parent])  # holds the messages of earlier siblings already
+            for sibling in range(part + 1, len(parents)):
+                if parents[sibling] == parent:
+                    _absorb(others, messages[sibling], summing)
+            _carry(others, moved, links[part, 1], factors[part, 1], 1, shape, masks, summing)
+            stretched = _spring(moved, spare, taps[part], -1, shape, summing)
+            _carry(stretched, others, links[part, 0], factors[part, 0], -1, shape, masks, summing)
+            _absorb(marginals[part], others, summing)
+            _absorb(marginals[parent], messages[part], summing)
+    return marginals
+
+
+@inlined
+def _times(a: float, b: float, summing: bool) -> float:
+    return a * b if summing else a + b
+
+
+@kernel
+def _choose(scores: np.ndarray, count: int, uniform: float, summing: bool) -> int:
+    """The cheapest of the first `count` scores, or one drawn in proportion to them."""
+    if not summing:
+        return int(np.argmin(scores[:count]))
+    total, last = 0.0, 0
+    for index in range(count):
+        total += scores[index]
+    remaining = uniform * total
+    for index in range(count):
+        if scores[index] > 0:
+            remaining, last = remaining - scores[index], index
+            if remaining < 0:
+                break
+    return last
+
+
+@kernel
+def trace(
+    uniforms: np.ndarray,
+    parents: np.ndarray,
+    links: np.ndarray,
+    factors: np.ndarray,
+    taps: np.ndarray,
+    shape: np.ndarray,
+    summing: bool,
+    tables: np.ndarray,
+) -> np.ndarray:
+    """Backtrack, or sample, one pose for each row of `uniforms` (poses, parts, 2), after `collect`.
+
+    No argmin is stored: each is found again, at the one cell that needs it.
+    Returns (poses, parts, 4): layer, y, x, and the link by which the part hangs on its parent.
+    """
+    angles, height, width, middle, nothing = (
+        shape[1],
+        shape[2],
+        shape[3],
+        taps.shape[2] // 2,
+        _nothing(summing),
+    )
+    poses = np.zeros((len(uniforms), len(parents), 4), np.int64)
+    room = max(tables.shape[2], links.shape[2])
+    scores, options = np.empty(room, tables.dtype), np.empty(room, np.int64)
+    for pose in range(len(poses)):
+        found = poses[pose]
+        cell = _choose(tables[0, 0], tables.shape[2], uniforms[pose, 0, 0], summing)
+        found[0, 0], found[0, 1], found[0, 2] = (
+            cell // (height * width),
+            cell // width % height,
+            cell % width,
+        )
+        for part in range(1, len(parents)):
+            above = parents[part]
+            layer = found[above, 0]
+            row, column = (
+                found[above, 1] + links[part, 1, layer, 1],
+                found[above, 2] + links[part, 1, layer, 2],
+            )
+            count = 0
+            for other in range(shape[0] * angles):
+                turned = _times(
+                    taps[part, 0, middle + other // angles - layer // angles],
+                    taps[part, 1, middle + other % angles - layer % angles],
+                    summing,
+                )
+                for y in range(height if turned != nothing else 0):
+                    lifted = _times(turned, taps[part, 2, middle + y - row], summing)
+                    for x in range(width if lifted != nothing else 0):
+                        tap = taps[part, 3, middle + x - column]
+                        if tap != nothing:
+                            options[count] = cell = (other * height + y) * width + x
+                            scores[count] = _times(
+                                _times(lifted, tap, summing), tables[1, part, cell], summing
+                            )
+                            count += 1
+            cell = options[_choose(scores, count, uniforms[pose, part, 0], summing)]
+            layer, row, column, count = (
+                cell // (height * width),
+                cell // width % height,
+                cell % width,
+                0,
+            )
+            for link in range(links.shape[2]):
+                y, x = row - links[part, 0, link, 1], column - links[part, 0, link, 2]
+                if links[part, 0, link, 0] == layer and 0 <= y < height and 0 <= x < width:
+                    options[count] = link
+                    scores[count] = _times(
+                        factors[part, 0, link],
+                        tables[0, part, (layer * height + y) * width + x],
+                        summing,
+                    )
+                    count += 1
+            link = options[_choose(scores, count, uniforms[pose, part, 1], summing)]
+            found[part, 0], found[part, 3] = layer, link
+            found[part, 1], found[part, 2] = (
+                row - links[part, 0, link, 1],
+                column - links[part, 0, link, 2],
+            )
+    return poses
