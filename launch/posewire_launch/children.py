@@ -1,0 +1,106 @@
+"""One node's process: starting it, judging its health, and when to start it again."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+import warnings
+from dataclasses import replace
+from importlib import import_module
+
+from posewire.bus.topics import NODES, Status
+from posewire_nodes import node
+from posewire_nodes.plan import Plan
+
+# A forked node shares the launcher's compiled code, so it is warm at once and takes little memory.
+_PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_SILENT_S, _STUCK_S = 1.2, 5.0  # of a live node
+_PATIENT_S = 120.0  # in lock-step, and for a node that is starting
+_MOST_RESTARTS, _FORGIVEN_S = 5, 60.0
+
+
+class Child:
+    def __init__(self, name: str, plan: Plan) -> None:
+        self.name, self.plan = name, plan
+        self.status: Status | None = None
+        self.error: Status | None = None
+        self.restart_at_s: float | None = None
+        self._restarts, self._deaths_s, self._heard_s, self._frozen = 0, list[float](), 0.0, False
+        self._serve = import_module(f"posewire_nodes.{name.rstrip('0123456789')}").serve
+
+    def start(self) -> None:
+        plan = self.plan
+        if self.name == "capture" and self.status and self.status.frame >= 0 and plan.source:
+            missed = (time.monotonic() - self._heard_s + node.HEARTBEAT_S) * max(
+                plan.source.fps, self.status.rate_hz
+            )
+            plan = replace(plan, resume_frame=self.status.frame + 2 + round(missed))
+            plan.source.known_good = True  # type: ignore[union-attr]
+        self.process = _PROCESSES.Process(
+            target=node.live, args=(self._serve, self.name, plan, self._restarts, os.getpid())
+        )  # type: ignore[attr-defined]
+        with warnings.catch_warnings(
+            action="ignore", category=DeprecationWarning
+        ):  # of threads, which a node leaves alone
+            self.process.start()
+        self._heard_s, self.restart_at_s, self._frozen, self.error, self._spoke = (
+            time.monotonic(),
+            None,
+            False,
+            None,
+            False,
+        )
+
+    def hear(self, status: Status) -> None:
+        if status.pid == self.process.pid:
+            self._heard_s, self._spoke, self.error = (
+                time.monotonic(),
+                True,
+                status if status.error else self.error,
+            )
+            self.status = status if status.frame >= 0 or self.status is None else self.status
+
+    def excuse(self, seconds: float) -> None:
+        """The launcher itself was held up, as by a laptop's sleep."""
+        self._heard_s += seconds
+
+    def kill_if_frozen(self) -> None:
+        prompt = self.plan.live and self.name in NODES and self._spoke
+        stuck = (
+            self.name in NODES
+            and self.status
+            and self.status.pid == self.process.pid
+            and self.status.busy_s > (_STUCK_S if prompt else _PATIENT_S)
+        )
+        if stuck or time.monotonic() - self._heard_s > (_SILENT_S if prompt else _PATIENT_S):
+            self._frozen = True
+            self.process.kill()
+
+    @property
+    def cause(self) -> str:
+        if self.error:
+            return self.error.error
+        code = self.process.exitcode or 0
+        return f"{self.name} " + (
+            "froze"
+            if self._frozen
+            else f"was ended by {signal.Signals(-code).name}"
+            if code < 0
+            else f"exited with status {code}"
+        )
+
+    def plan_restart(self) -> bool:
+        """Each restart within a minute waits twice as long. Returns False if there is to be none:
+        in lock-step or in a file, a restart would leave a hole."""
+        now = time.monotonic()
+        self._deaths_s = [*(each for each in self._deaths_s if now - each < _FORGIVEN_S), now]
+        mendable = (
+            self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != node.FINAL
+        )
+        if mendable and len(self._deaths_s) <= _MOST_RESTARTS:
+            self._restarts, self.restart_at_s = (
+                self._restarts + 1,
+                now + 0.025 * 2 ** len(self._deaths_s),
+            )
+        return self.restart_at_s is not None

@@ -1,0 +1,121 @@
+"""Launch files: settings, and how to run, checked before anything starts."""
+
+import contextlib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from posewire import limits
+from posewire.bus.addresses import Bus
+from posewire.errors import PosewireError, SettingsError
+from posewire.settings import Section, Settings, about, checked, is_text, merged
+from posewire.textfiles import read_text
+
+BUILT_IN = Path(__file__).parent / "files"
+_PATHS = (
+    "foreground.background", "foreground.detections", "foreground.detector_model", "articulation.parts_model",
+    "articulation.priors", "articulation.model.path", "ground.calibration", "bus.keys", "run.keys", "run.source",
+)  # fmt: skip
+
+
+class Run(Section, frozen=True):
+    source: Annotated[str | int, about("What `SOURCE` names on the command line.")] = ""
+    out: Annotated[tuple[str, ...], about("Outputs, as for `--out`.")] = ()
+    force: Annotated[bool, about("Replace output files that exist.")] = False
+    publish: Annotated[
+        str, about("The endpoint to publish on; when live, tcp://127.0.0.1:5556.")
+    ] = ""
+    keys: Annotated[
+        str, about("A folder from `posewire keys`: only subscribers with its keys may listen.")
+    ] = ""
+    live: Annotated[bool, about("Play a file at its own rate, as a camera.")] = False
+    loop: Annotated[bool, about("Repeat a file.")] = False
+    budget_ms: Annotated[
+        float, about("From capture to publication; 0 is one frame period.", ge=0, le=60000)
+    ] = 0
+    seconds: Annotated[
+        float, about("Stop after this much of the source; 0 is never.", ge=0, le=1e9)
+    ] = 0
+    headless: Annotated[bool, about("Open no window.")] = False
+    web: Annotated[bool, about("Serve the viewer on loopback, in place of the window.")] = False
+    web_port: Annotated[
+        int, about("The viewer's port; further cameras take the next ones.", ge=1, le=65000)
+    ] = 8556
+
+
+class Launch(Settings, frozen=True):
+    """One camera."""
+
+    run: Run = Run()
+    bus: Bus = Bus()
+
+
+def _read(name: str) -> dict[str, Any]:
+    known = {file.stem: file for file in sorted(BUILT_IN.glob("*.toml"))}
+    if not (path := known.get(name, Path(name))).exists():
+        raise SettingsError(
+            f"there is no launch file {name}; the built-in ones are {', '.join(known)}"
+        )
+    try:
+        values = tomllib.loads(read_text(path, "launch file", limits.TEXT_FILE_BYTES))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = (
+            "; write a Windows path in 'single quotes'"
+            if "Unescaped" in str(error) or "hex" in str(error)
+            else ""
+        )
+        raise SettingsError(f"the launch file {name} is not TOML: {error}{hint}") from None
+    except PosewireError as error:
+        raise SettingsError(str(error)) from None
+    cameras = values.setdefault("cameras", [{}])
+    if not (
+        isinstance(cameras, list)
+        and cameras
+        and all(isinstance(camera, dict) for camera in cameras)
+    ):
+        raise SettingsError(f"in {name}, each camera must be a [[cameras]] table")
+    for table in (values, *cameras):
+        _anchor_paths(table, path.parent)
+    return values
+
+
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    """A file that lies beside the launch file is found from any working directory."""
+    for key in _PATHS:
+        *sections, last = key.split(".")
+        with contextlib.suppress(LookupError, TypeError, OSError):
+            owner = table
+            for section in sections:
+                owner = owner[section]
+            if owner[last] and (folder / owner[last]).exists():
+                owner[last] = str(folder / owner[last])
+
+
+def _assignment(text: str) -> dict[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not key:
+        raise SettingsError(f"--set takes KEY=VALUE, not {text!r}")
+    if is_text(Launch, key):
+        return {key: value}
+    try:
+        return {key: tomllib.loads(f"value = {value}")["value"]}
+    except tomllib.TOMLDecodeError:  # a list of bare words, as a shell leaves it
+        return {
+            key: [each.strip() for each in value.strip("[]").split(",") if each.strip()]
+            if value[:1] == "["
+            else value
+        }
+
+
+def load(launch: str | None, assignments: list[str], options: dict[str, Any]) -> list[Launch]:
+    """Each camera's settings: the file's, then the camera's own, then `--set`, then `options`."""
+    shared = _read(launch) if launch else {"cameras": [{}]}
+    cameras = []
+    for index, own in enumerate(shared.pop("cameras")):
+        values = merged(merged({"capture": {"name": f"cam{index}"}}, shared), own)
+        for changes in (*map(_assignment, assignments), options):
+            values = merged(values, changes)
+        cameras.append(checked(values, Launch))
+    if len({camera.capture.name for camera in cameras}) < len(cameras):
+        raise SettingsError("each camera needs a capture.name of its own")
+    return cameras

@@ -1,0 +1,105 @@
+"""Turns each camera's settings into a plan for its nodes, refusing what could not work."""
+
+import os
+from pathlib import Path
+
+from posewire.association.stage import AssociationStage
+from posewire.bus import addresses
+from posewire.bus.topics import NODES, STAGES
+from posewire.errors import SettingsError
+from posewire.foreground.stage import ForegroundStage
+from posewire.outputs import check_target, output_kind
+from posewire.publishing import new_run
+from posewire.settings import Settings
+from posewire.sources import Source, open_source
+from posewire.sources.senders import ImageZmq
+from posewire_launch.launchfile import Launch
+from posewire_nodes.plan import Plan
+from posewire_nodes.window import has_display
+
+BROWSER = "browser"
+
+
+def _source(camera: Launch, endpoints: dict[str, str]) -> Source:
+    if not (name := str(camera.run.source)):
+        raise SettingsError("give a SOURCE: a camera index, video, image, folder, URL or bag")
+    if name != BROWSER:
+        return open_source(name, camera.capture)
+    source = ImageZmq(f"imagezmq://{endpoints['uploads']}", camera.capture)
+    source.mirrored = True
+    return source
+
+
+def _targets(camera: Launch, several: bool) -> list[str]:
+    """With several cameras, each one's name goes into its files' names."""
+    targets = list(dict.fromkeys(camera.run.out))
+    if several:
+        targets = [
+            each
+            if each == "-" or "://" in each
+            else str(Path(each).with_suffix(f".{camera.capture.name}{Path(each).suffix}"))
+            for each in targets
+        ]
+    inputs = [str(camera.run.source), camera.foreground.detections, camera.foreground.background]
+    for target in targets:
+        check_target(target, inputs, force=camera.run.force)
+    return targets
+
+
+def _check_bus(camera: Launch, nodes: tuple[str, ...] | None) -> None:
+    bus = camera.bus
+    if nodes is None and bus.hosts:
+        raise SettingsError("bus.hosts is for nodes started with `posewire node`")
+    if nodes and not (
+        bus.keys or bus.trusted or all(map(addresses.is_loopback, bus.hosts.values()))
+    ):
+        raise SettingsError(
+            "frames would leave this host in the clear: set bus.keys (see `posewire keys`), or bus.trusted=true"
+        )
+
+
+def plan_camera(
+    camera: Launch, index: int, count: int, folder: Path, nodes: tuple[str, ...] | None
+) -> Plan:
+    """`nodes` are those to run here, when the rest are started elsewhere."""
+    _check_bus(camera, nodes)
+    run, here = camera.run, nodes or NODES
+    settings = Settings(*(getattr(camera, name) for name in Settings.__struct_fields__))
+    endpoints = addresses.endpoints(folder, index, camera.bus if nodes else None)
+    source = _source(camera, endpoints) if "capture" in here else None
+    live = run.live or source is None or source.live
+    if settings.association.method == "flow" and (live or run.loop or nodes):
+        raise SettingsError(
+            "association.method=flow needs a whole file, played once: no camera, --live, --loop or separate nodes"
+        )
+    if run.budget_ms and not live:
+        raise SettingsError(
+            "--budget-ms is for live sources; add --live to play this file as a camera"
+        )
+    if "foreground" in here:  # these read the user's files
+        ForegroundStage(settings)
+    if "association" in here:
+        AssociationStage(settings)
+    if run.out and "condensation" not in here:
+        raise SettingsError("--out goes with the condensation node")
+    outputs = {
+        f"output{number}": target for number, target in enumerate(_targets(camera, count > 1), 1)
+    }
+    listeners = {
+        "frames": {name for name, target in outputs.items() if output_kind(target).wants_pixels}
+    }
+    if "condensation" in here and (run.web or run.source == BROWSER):
+        outputs["web"] = str(run.web_port + index)
+    elif "condensation" in here and not run.headless and has_display():
+        outputs["window"] = ""
+    listeners["frames"] |= outputs.keys() & {"web", "window"}
+    listeners["poses"] = {"launcher", *outputs}
+    return Plan(
+        settings, new_run(), folder, endpoints, source, live, run.loop, run.seconds, run.budget_ms,
+        cores=(os.cpu_count() or 1) / count if count > 1 else float("inf"), force=run.force, outputs=outputs, listeners=listeners,
+        keys=camera.bus.keys if nodes else "", between_hosts=bool(nodes) and camera.bus.spans_hosts,
+    )  # fmt: skip
+
+
+def stages_among(nodes: tuple[str, ...] | None) -> list[str]:
+    return [stage for stage in STAGES if nodes is None or stage in nodes]

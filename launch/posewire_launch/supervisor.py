@@ -1,0 +1,192 @@
+"""Starts the nodes, forwards their poses, restarts those that fail, and stops them all in order."""
+
+import time
+from collections.abc import Callable
+
+import zmq
+
+from posewire.bus import codec
+from posewire.bus.sockets import Inlet, Outlet, bind, open_socket, waiting
+from posewire.bus.topics import NODES, Status
+from posewire.errors import PosewireError, SettingsError
+from posewire_launch.children import Child
+from posewire_launch.forwarder import Forwarder
+from posewire_nodes.plan import Plan
+
+_ROUND_S = 0.05
+_STATUS_S = 0.25
+_DRAIN_S, _QUIT_S, _FINISH_FILES_S = 1.0, 2.0, 60.0
+
+
+class Pipeline:
+    """One camera's nodes. It ends when its source does, when its window or pipe is closed, or in failure."""
+
+    def __init__(
+        self, plan: Plan, nodes: tuple[str, ...], context: zmq.Context, warn: Callable[[str], None]
+    ) -> None:
+        self.plan, self._warn = plan, warn
+        self.children = {name: Child(name, plan) for name in (*plan.outputs, *reversed(nodes))}
+        self.poses = (
+            Inlet(context, "poses", plan.endpoints["poses"], "launcher", lambda: None, plan.keys)
+            if "condensation" in nodes
+            else None
+        )
+        self.status = Outlet(context, "status", plan.endpoints["status"])
+        self.failure: PosewireError | None = None
+        self.published = 0
+        self._ending_s: float | None = None
+        self._hurried = False
+
+    def end(self) -> None:
+        """Capture stops first, and its last word passes down the line, so no frame is left half done."""
+        if self._ending_s is None:
+            self._ending_s = time.monotonic()
+            if capture := self.children.get("capture"):
+                capture.process.terminate()
+
+    @property
+    def over(self) -> bool:
+        return self._ending_s is not None and not any(
+            child.process.is_alive() for child in self.children.values()
+        )
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        for child in list(self.children.values()):
+            if child.restart_at_s is not None:
+                if now >= child.restart_at_s and self._ending_s is None:
+                    child.start()
+            elif not child.process.is_alive():
+                self._mourn(child)
+            elif self._ending_s is None:
+                child.kill_if_frozen()
+            elif now - self._ending_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
+                child.process.kill()
+            elif now - self._ending_s > _DRAIN_S and not self._showing_photograph(child):
+                child.process.terminate()
+
+    def hurry(self) -> None:
+        self._hurried = True
+        self.end()
+
+    def _showing_photograph(self, child: Child) -> bool:
+        if (
+            showing := child.name == "window"
+            and not self._hurried
+            and not self.failure
+            and bool(self.plan.source and self.plan.source.count == 1)
+        ):
+            self._ending_s = max(self._ending_s or 0, time.monotonic() - 2 * _DRAIN_S)
+        return showing
+
+    def _mourn(self, child: Child) -> None:
+        if child.process.exitcode == 0 or (
+            self._ending_s is not None and child.name in NODES and not child.error
+        ):
+            self.end()
+        elif child.name == "window":
+            self.failure = self.failure or PosewireError(
+                f"{child.cause}; pass --headless where no window can be opened"
+            )
+            self.end()
+        elif self._ending_s is None and child.plan_restart():
+            self._warn(f"{child.cause}; restarting it")
+        else:
+            self.failure = self.failure or (
+                SettingsError if child.error and child.error.usage else PosewireError
+            )(child.cause)
+            self.end()
+
+
+class Supervisor:
+    def __init__(
+        self,
+        plans: list[Plan],
+        nodes: tuple[str, ...],
+        context: zmq.Context,
+        forwarder: Forwarder | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._forwarder, self._warn, self._warned = forwarder, warn, dict[str, float]()
+        self._reports = open_socket(context, zmq.PULL)
+        bind(self._reports, plans[0].endpoints["reports"])
+        self.pipelines = {
+            plan.settings.capture.name: Pipeline(plan, nodes, context, self._warn_seldom)
+            for plan in plans
+        }
+        self._poller = zmq.Poller()
+        for pipeline in self.pipelines.values():
+            if pipeline.poses:
+                self._poller.register(pipeline.poses.socket, zmq.POLLIN)
+
+    def _warn_seldom(self, text: str) -> None:
+        if time.monotonic() - self._warned.get(text, -60.0) >= 60:
+            self._warned[text] = time.monotonic()
+            self._warn(text)
+
+    def run(self, interrupted: Callable[[], bool], progress: Callable[[int], None]) -> None:
+        """Returns once every pipeline is over; raises the first failure, if there was one."""
+        children = [
+            child for pipeline in self.pipelines.values() for child in pipeline.children.values()
+        ]
+        try:
+            interrupted()  # from here on, a signal is noted and does not raise
+            for child in children:
+                child.start()
+            self._watch(interrupted, progress)
+        finally:
+            for process in (child.process for child in children if hasattr(child, "process")):
+                process.kill()
+                process.join()
+        for pipeline in self.pipelines.values():
+            if pipeline.failure:
+                raise pipeline.failure
+
+    def _watch(self, interrupted: Callable[[], bool], progress: Callable[[int], None]) -> None:
+        tended_s = told_s = time.monotonic()
+        running = list(self.pipelines.values())
+        while running:
+            self._poller.poll(int(1000 * _ROUND_S))
+            self._forward()
+            if (now := time.monotonic()) - tended_s < _ROUND_S:
+                continue
+            # Whoever had died by now had said why before that, so look first and listen second.
+            over = [pipeline for pipeline in running if pipeline.over]
+            self._hear_reports()
+            for pipeline in running:
+                for child in pipeline.children.values() if now - tended_s > 0.5 else ():
+                    child.excuse(now - tended_s)
+                if interrupted():
+                    pipeline.hurry()
+                pipeline.tend()
+            running, tended_s = [pipeline for pipeline in running if pipeline not in over], now
+            for pipeline in over:
+                if pipeline.failure and running:
+                    self._warn(
+                        f"{pipeline.plan.settings.capture.name} has stopped: {pipeline.failure}"
+                    )
+            if now - told_s >= _STATUS_S:
+                told_s = now
+                self._tell_status()
+            progress(sum(pipeline.published for pipeline in self.pipelines.values()))
+        self._forward()
+
+    def _forward(self) -> None:
+        for pipeline in self.pipelines.values():
+            for wire in pipeline.poses.receive() if pipeline.poses else ():
+                pipeline.published += 1
+                if self._forwarder:
+                    self._forwarder.send(wire)
+
+    def _hear_reports(self) -> None:
+        for status in (codec.decode(packed, Status) for packed in waiting(self._reports)):
+            self.pipelines[status.camera].children[status.node].hear(status)
+            if status.warning:
+                self._warn_seldom(status.warning)
+
+    def _tell_status(self) -> None:
+        for camera, pipeline in self.pipelines.items():
+            nodes = [child.status for child in reversed(pipeline.children.values()) if child.status]
+            pipeline.status.send(nodes)
+            if self._forwarder:
+                self._forwarder.send_status(camera, nodes)

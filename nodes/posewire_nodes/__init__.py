@@ -1,0 +1,1 @@
+"""One thin process for each stage, and for each output. The algorithms are in `posewire`."""

@@ -1,0 +1,23 @@
+"""The foreground node."""
+
+from posewire.foreground.stage import ForegroundStage
+from posewire.rehearsal import rehearse
+from posewire_nodes.frames import Frames
+from posewire_nodes.node import Node
+
+
+def serve(node: Node) -> None:
+    rehearse("foreground", node.plan.settings)
+    stage, frames, feedback = (
+        ForegroundStage(node.plan.settings),
+        Frames(node),
+        node.inlet("feedback"),
+    )
+    out = node.outlet("proposals")
+    for tick in frames:
+        heard = tick.earlier_frames(feedback)
+        node.begin()
+        proposals = stage.step(tick.frame, heard)
+        if frames.pixels.intact(tick.notice):
+            out.send(proposals)
+        node.finish(tick.frame.index)

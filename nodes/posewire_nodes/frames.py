@@ -1,0 +1,85 @@
+"""A node's view of the stream of frames."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posewire.bus.ring import RingReader
+from posewire.bus.sockets import Inlet
+from posewire.bus.topics import FrameNotice
+from posewire.messages import Frame
+from posewire.sources.files import decode_image
+from posewire_nodes.node import Node
+
+
+class Tick(NamedTuple):
+    frame: Frame
+    notice: FrameNotice
+    captured_s: float  # by this host's monotonic clock
+    previous: int | None  # the frame before, in lock-step
+
+    @property
+    def budget_s(self) -> float:
+        return self.notice.budget_ns / 1e9
+
+    def this_frame(self, inlet: Inlet, share: float) -> list[Any]:
+        """An earlier stage's messages. Live, waits only until `share` of the budget is spent."""
+        return inlet.up_to(
+            self.frame.index, self.captured_s + share * self.budget_s if self.budget_s else None
+        )
+
+    def earlier_frames(self, inlet: Inlet) -> list[Any]:
+        """A later stage's: in lock-step exactly the last frame's, and live whatever has come."""
+        return inlet.up_to(self.frame.index - 1, 0 if self.previous is None else None)
+
+
+class Pixels:
+    """Finds a notice's pixels, in shared memory or in the notice itself."""
+
+    def __init__(self) -> None:
+        self._ring = RingReader()
+
+    def of(self, notice: FrameNotice) -> np.ndarray | None:
+        return decode_image(notice.jpeg) if notice.jpeg else self._ring.view(notice)
+
+    def intact(self, notice: FrameNotice) -> bool:
+        return bool(notice.jpeg) or self._ring.intact(notice)
+
+
+class Frames:
+    """The newest frame wins."""
+
+    def __init__(self, node: Node, *, pixels: bool = True) -> None:
+        self._node, self._wants_pixels, self.pixels = node, pixels, Pixels()
+        self._clock_gaps: deque[int] = deque(maxlen=100)
+
+    def __iter__(self) -> Iterator[Tick]:
+        node, inlet, last = self._node, self._node.inlet("frames"), None
+        while not inlet.ended:
+            node.check()
+            notices = inlet.receive(100)
+            if not notices:
+                continue
+            notice = notices[-1]
+            node.status.dropped += len(notices) - 1
+            image = (
+                self.pixels.of(notice)
+                if self._wants_pixels
+                else np.empty((notice.size[1], notice.size[0], 0), np.uint8)
+            )
+            if image is None:
+                node.status.dropped += 1
+                continue
+            frame = Frame(notice.frame, notice.time_ns, image, notice.calibration)
+            yield Tick(frame, notice, self._captured_s(notice), None if notice.budget_ns else last)
+            last = notice.frame
+
+    def _captured_s(self, notice: FrameNotice) -> float:
+        """Another host's clock is placed by the quickest of the recent deliveries."""
+        if not self._node.plan.between_hosts:
+            return notice.captured_ns / 1e9
+        self._clock_gaps.append(time.monotonic_ns() - notice.captured_ns)
+        return (notice.captured_ns + min(self._clock_gaps)) / 1e9

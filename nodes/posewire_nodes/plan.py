@@ -1,0 +1,35 @@
+"""What a node is told when it starts."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from posewire.messages import Trajectories
+from posewire.settings import Settings
+from posewire.sources import Source
+
+
+@dataclass
+class Plan:
+    """One camera's run."""
+
+    settings: Settings
+    run: str
+    folder: Path  # private to the run, and removed with it
+    endpoints: dict[str, str]
+    source: Source | None = None
+    live: bool = True
+    loop: bool = False
+    seconds: float = 0.0
+    budget_ms: float = 0.0
+    cores: float = float("inf")  # this camera's share of the machine
+    force: bool = False
+    outputs: dict[str, str] = field(default_factory=dict)  # each output node's target
+    listeners: dict[str, set[str]] = field(default_factory=dict)  # by topic, besides the stages
+    keys: str = ""
+    between_hosts: bool = False
+    trajectories: Trajectories | None = None  # from the first pass of `flow`
+    resume_frame: int = 0  # for a capture node that is restarted
+
+    @property
+    def watched(self) -> bool:
+        return "web" in self.outputs

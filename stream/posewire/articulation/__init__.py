@@ -1,0 +1,1 @@
+"""Each person's region to candidates for their joints, by pictorial structures."""

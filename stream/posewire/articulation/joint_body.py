@@ -1,0 +1,195 @@
+"""The body as a tree of joints, with the network's heatmaps as its unaries."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire import fitted
+from posewire.compiled import inlined, kernel
+from posewire.networks.crops import CROP_SIZE
+from posewire.networks.parts import HEATMAP_SHAPE, Reading
+from posewire.pictorial import Tree
+from posewire.pictorial.joint_prior import JointPrior
+from posewire.skeleton import JOINTS
+
+MODES = 3
+# The tree's parts, as COCO joints, and their parents. Without legs it is the first 13.
+ORDER = np.array([5, 6, 0, 1, 2, 3, 4, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16])
+PARENTS = np.array([-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14])
+FRAMINGS = {"full": JOINTS, "upper": 13}
+RESOLUTIONS = ((2, 4, 16), (2, 2, 16), (4, 2, 8))  # heatmap cells a label, lengths, angles
+_PRIOR_WEIGHT = 0.3  # heatmaps hold much of the prior already
+_FLOOR = 2e-5
+_REFINE_CELLS = 1.4
+
+
+def labels_a_part(coarseness: int) -> int:
+    pool, lengths, angles = RESOLUTIONS[coarseness]
+    return HEATMAP_SHAPE[0] * HEATMAP_SHAPE[1] // pool**2 * lengths * angles
+
+
+class JointEstimate(NamedTuple):
+    modes: np.ndarray  # (17, MODES, 4): x, y, sigma, weight; the first is in the best pose
+    likelihoods: np.ndarray  # (17, 32, 24)
+    marginals: np.ndarray  # (parts, height, width), in the tree's order
+
+
+@cache
+def _tree(priors: str, framing: str, coarseness: int) -> Tree:
+    pool, lengths, angles = RESOLUTIONS[coarseness]
+    prior = JointPrior(**fitted.section(fitted.load("priors", priors), f"joints.{framing}"))
+    shape = HEATMAP_SHAPE[0] // pool, HEATMAP_SHAPE[1] // pool
+    return prior.tree(shape, CROP_SIZE[0] / shape[1], lengths, angles, _PRIOR_WEIGHT)
+
+
+@kernel
+def _pooled(heat: np.ndarray, visibility: np.ndarray, pool: int, parts: int) -> np.ndarray:
+    """Normalises `heat`, and sums it over each label's cells. An unseen joint's map says less."""
+    _, height, width = heat.shape
+    pooled = np.zeros((parts, 1, 1, height // pool, width // pool), np.float32)
+    row = np.empty(width, np.float32)
+    for joint in range(len(heat)):
+        cells, total = heat[joint].reshape(-1), np.float32(0)
+        for i in range(len(cells)):
+            total += cells[i]
+        for i in range(len(cells)):
+            cells[i] *= np.float32(1) / total
+    for part in range(parts):
+        joint = ORDER[part]
+        floor = np.float32(_FLOOR + 0.004 * (1 - visibility[joint]) ** 4)
+        for y in range(height // pool):
+            for x in range(width):
+                row[x] = heat[joint, y * pool, x]
+            for below in range(1, pool):
+                for x in range(width):
+                    row[x] += heat[joint, y * pool + below, x]
+            for x in range(width // pool):
+                total = floor
+                for beside in range(pool):
+                    total += row[np.uint64(x * pool + beside)]
+                pooled[part, 0, 0, y, x] = total
+    return pooled
+
+
+@inlined
+def _refine(
+    heat: np.ndarray, x: float, y: float, weights: np.ndarray
+) -> tuple[float, float, float]:
+    """Mean shift to below a cell. Returns the peak, and its spread in cells."""
+    height, width = heat.shape
+    variance = 1.0
+    for _ in range(2):
+        left, top = max(0, int(x + 0.5) - 3), max(0, int(y + 0.5) - 3)
+        columns, rows = min(width, int(x + 0.5) + 4) - left, min(height, int(y + 0.5) + 4) - top
+        for i in range(7):  # a biweight, which falls smoothly to nothing within the window
+            weights[0, i] = max(0.0, 1 - ((left + i - x) / (2.5 * _REFINE_CELLS)) ** 2) ** 2
+            weights[1, i] = max(0.0, 1 - ((top + i - y) / (2.5 * _REFINE_CELLS)) ** 2) ** 2
+        total, sum_x, sum_y, sum_squares = 1e-12, 0.0, 0.0, 0.0
+        for j in range(rows):
+            for i in range(columns):
+                mass, dx, dy = (
+                    heat[top + j, left + i] * weights[0, i] * weights[1, j],
+                    left + i - x,
+                    top + j - y,
+                )
+                total, sum_x, sum_y, sum_squares = (
+                    total + mass,
+                    sum_x + mass * dx,
+                    sum_y + mass * dy,
+                    sum_squares + mass * (dx * dx + dy * dy),
+                )
+        x, y = x + sum_x / total, y + sum_y / total
+        variance = (sum_squares / total - (sum_x**2 + sum_y**2) / total**2) / 2
+    # Undo the window's narrowing of a Gaussian.
+    return x, y, np.sqrt(max(variance, 0.05) / max(0.15, 1 - variance / (1.3 * _REFINE_CELLS**2)))
+
+
+@kernel
+def _modes(
+    heat: np.ndarray, marginals: np.ndarray, best: np.ndarray, pool: int, window: np.ndarray
+) -> np.ndarray:
+    """Coarse to fine: take each marginal's peaks, the best pose's first, and refine them on the
+    heatmap. A joint outside the tree has its heatmap as its marginal."""
+    _, height, width = heat.shape
+    rows, columns, span = height // pool, width // pool, 2 // pool
+    modes, left, weights = (
+        np.zeros((JOINTS, MODES, 4)),
+        np.empty((rows, columns), np.float32),
+        np.empty((2, 7)),
+    )
+    across, down = window[2] / width, window[3] / height
+    for part in range(JOINTS):
+        joint, remaining = ORDER[part], 1.0
+        for y in range(rows):
+            for x in range(columns):
+                left[y, x] = (
+                    marginals[part, y, x]
+                    if part < len(marginals)
+                    else pool**2 * heat[joint, y * pool + pool // 2, x * pool + pool // 2]
+                )
+        for mode in range(MODES):
+            row, column = (
+                divmod(np.argmax(left), columns)
+                if mode or part >= len(best)
+                else (best[part, 2], best[part, 3])
+            )
+            mass = 0.0
+            for y in range(max(0, row - span), min(rows, row + span + 1)):
+                for x in range(max(0, column - span), min(columns, column + span + 1)):
+                    mass, left[y, x] = mass + left[y, x], 0
+            if mode and mass < 0.02:
+                break
+            peak_x, peak_y = column * pool, row * pool
+            for y in range(row * pool, (row + 1) * pool):
+                for x in range(column * pool, (column + 1) * pool):
+                    if heat[joint, y, x] > heat[joint, peak_y, peak_x]:
+                        peak_x, peak_y = x, y
+            at_x, at_y, spread = _refine(heat[joint], float(peak_x), float(peak_y), weights)
+            at_x, at_y = window[0] + (at_x + 0.5) * across, window[1] + (at_y + 0.5) * down
+            slot = mode
+            for other in range(mode):  # a slope of a peak already found leads back to it
+                if (
+                    modes[joint, other, 3] > 0
+                    and np.hypot(
+                        (at_x - modes[joint, other, 0]) / across,
+                        (at_y - modes[joint, other, 1]) / down,
+                    )
+                    < 2
+                ):
+                    slot = min(slot, other)
+            if slot == mode:
+                modes[joint, mode, 0], modes[joint, mode, 1], modes[joint, mode, 2] = (
+                    at_x,
+                    at_y,
+                    spread * np.sqrt(across * down),
+                )
+            modes[joint, slot, 3] += max(mass, 1e-3)
+            remaining -= mass
+            if remaining < 0.02:
+                break
+    return modes
+
+
+def heatmap_peaks(likelihoods: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """Each joint's own maximum, (17, 2): the baseline that the tree must beat."""
+    return _modes(likelihoods, likelihoods[ORDER], np.zeros((0, 5), np.int64), 1, window)[:, 0, :2]
+
+
+class JointBody:
+    def __init__(self, priors: str = "") -> None:
+        self._trees = {
+            (framing, level): _tree(priors, framing, level)
+            for framing in FRAMINGS
+            for level in range(len(RESOLUTIONS))
+        }
+
+    def estimate(self, reading: Reading, coarseness: int = 0) -> JointEstimate:
+        framing = "full" if max(reading.visibility[13:].tolist()) > 0.4 else "upper"
+        tree, pool = self._trees[framing, coarseness], RESOLUTIONS[coarseness][0]
+        heat = np.exp(reading.heatmaps - reading.heatmaps.max((1, 2), keepdims=True))
+        costs = -np.log(_pooled(heat, reading.visibility, pool, tree.parts))
+        marginals = tree.posterior(costs).marginals[:, 0, 0]
+        return JointEstimate(
+            _modes(heat, marginals, tree.best(costs).labels, pool, reading.window), heat, marginals
+        )

@@ -1,0 +1,1 @@
+"""Who is who: filters, gating, assignment, births and deaths, and who hides whom."""

@@ -1,0 +1,282 @@
+"""The filters and costs that every method shares.
+
+A hypothesis is one history of one person: a row of a table. A person's rows share a `tree`
+number, and exactly one of them is the present answer, or none if the person may not exist.
+Each has a constant-velocity Kalman filter on the box's centre x, y, width and height. The four
+are independent, and noise is in proportion to the person's size.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.association.appearance import LOOK_SIZE
+from posewire.compiled import inlined, kernel
+
+DEPTH = 8  # scans that a hypothesis remembers
+HYPOTHESIS = np.dtype(
+    [
+        ("tree", np.int64),
+        ("box", np.float64, 4),
+        ("velocity", np.float64, 4),
+        ("covariance", np.float64, (4, 3)),  # of value, of value with velocity, of velocity
+        ("look", np.float32, LOOK_SIZE),
+        ("look_weight", np.float64),
+        ("score", np.float64),  # log-likelihood ratio of the history
+        ("history", np.int64, DEPTH),  # serial numbers of measurements, newest first; -1 a miss
+        ("born_s", np.float64),
+        ("seen_s", np.float64),
+        ("hits", np.int64),
+        ("evidence", np.float64),  # log-odds that this is a person
+        ("certainty", np.float64),  # that it is still the same person
+        ("answer", np.bool_),
+    ],
+    align=True,
+)
+
+# Standard deviations in sizes, for x, y, width and height.
+MEASUREMENT_NOISE = np.array([0.04, 0.035, 0.06, 0.07])
+_ACCELERATION = np.array([0.35, 0.16, 0.04, 0.10])  # a second, after one second
+_WANDER = np.array([0.05, 0.05, 0.12, 0.10])  # after one second
+_FIRST_VELOCITY = np.array([0.7, 0.3, 0.05, 0.12])
+_TAILS = 7.0  # degrees of freedom: boxes jump more often than a Gaussian allows
+_GATE = 40.0
+_NEWCOMER = 3.0  # minus the log density of new and false boxes, in the same units
+_RETURNING = -3.0  # the gain of turning up anywhere, after a long absence
+_LONG_ABSENCE_S = 1.0
+_ASKED = 2.0  # the gain from being the track whose crop gave the measurement
+_ALIKE, _LOOK_SLOPE = 0.25, 28.0  # the distance between looks that says nothing; nats for each unit
+_LOOK_MEMORY = 20.0
+FORBIDDEN = -1e3
+
+
+class Scan(NamedTuple):
+    """One frame's measurements."""
+
+    time_s: float
+    serial: int  # of the first; the rest follow on
+    boxes: np.ndarray  # (n, 4): x, y, width, height
+    scores: np.ndarray
+    looks: np.ndarray
+    clear: np.ndarray  # the share of each that nobody hides
+    askers: np.ndarray  # the tree whose crop gave it, or -1
+
+
+@inlined
+def _size(box: np.ndarray) -> float:
+    return max(box[2], box[3], 4.0)
+
+
+@inlined
+def _measured(box: np.ndarray, axis: int) -> float:
+    return box[axis] + box[axis + 2] / 2 if axis < 2 else box[axis]
+
+
+@inlined
+def _noise(box: np.ndarray, clear: float, axis: int) -> float:
+    return (MEASUREMENT_NOISE[axis] * _size(box) * (2 - clear)) ** 2
+
+
+@kernel
+def look_gain(learned: np.ndarray, seen: np.ndarray) -> float:
+    """The log-likelihood ratio that two looks are of one person."""
+    product = np.float32(0)
+    for i in range(LOOK_SIZE):
+        product += learned[i] * seen[i]
+    return min(4.0, max(-6.0, _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - product)))))
+
+
+@kernel
+def predict(table: np.ndarray, elapsed_s: float, motion: np.ndarray) -> None:
+    """Advance every filter, and carry it through the camera's motion."""
+    t, zoom = elapsed_s, np.sqrt(abs(motion[0, 0] * motion[1, 1] - motion[0, 1] * motion[1, 0]))
+    for row in table:
+        box, velocity, covariance, size = (
+            row["box"],
+            row["velocity"],
+            row["covariance"],
+            _size(row["box"]),
+        )
+        for axis in range(4):
+            push, (pp, pv, vv) = (_ACCELERATION[axis] * size) ** 2, covariance[axis]
+            box[axis] += velocity[axis] * t
+            covariance[axis, 0] = (
+                pp + 2 * pv * t + vv * t * t + push * t**3 / 3 + (_WANDER[axis] * size) ** 2 * t
+            )
+            covariance[axis, 1], covariance[axis, 2] = pv + vv * t + push * t * t / 2, vv + push * t
+        x, y = box[0], box[1]
+        for axis in range(2):
+            box[axis] = motion[axis, 0] * x + motion[axis, 1] * y + motion[axis, 2]
+            covariance[axis, 0] += (0.2 * (box[axis] - (y if axis else x))) ** 2  # parallax
+            box[axis + 2] = min(max(box[axis + 2] * zoom, 2.0), 1e5)
+            velocity[axis + 2] *= np.exp(-t)  # nobody grows for long
+
+
+@kernel
+def gains(table: np.ndarray, scan: Scan, expected: np.ndarray) -> np.ndarray:
+    """(rows, measurements): the log-likelihood ratio of a row taking a measurement, against its
+    missing and the measurement being new. `expected` is each row's chance of being measured."""
+    out = np.full((len(table), len(scan.boxes)), FORBIDDEN)
+    for index in range(len(table)):
+        row = table[index]
+        box, covariance = row["box"], row["covariance"]
+        returning = scan.time_s - row["seen_s"] > _LONG_ABSENCE_S and row["look_weight"] >= 5
+        reach = 7 * np.sqrt(covariance[0, 0]) + _size(box)
+        for m in range(len(scan.boxes)):
+            if not returning and abs(scan.boxes[m, 0] - box[0]) > reach + scan.boxes[m, 2]:
+                continue
+            seen, asked = scan.boxes[m], scan.askers[m] == row["tree"]
+            distance, volume = 0.0, 1.0
+            for axis in range(4):
+                variance = covariance[axis, 0] + _noise(seen, scan.clear[m], axis)
+                distance += (_measured(seen, axis) - box[axis]) ** 2 / variance
+                volume *= 2 * np.pi * variance / _size(seen) ** 2
+            gain = FORBIDDEN
+            if distance < _GATE or asked:
+                fit = -0.5 * np.log(volume) - (_TAILS + 4) / 2 * np.log1p(distance / _TAILS)
+                gain = fit + _NEWCOMER + np.log(expected[index] / (1 - expected[index]))
+            if returning:
+                gain = max(gain, _RETURNING)
+            if gain > FORBIDDEN:
+                gain += (
+                    scan.clear[m]
+                    * min(1.0, row["look_weight"] / 2)
+                    * look_gain(row["look"], scan.looks[m])
+                )
+                out[index, m] = (
+                    max(gain, 0.0) + _ASKED if asked and scan.time_s - row["seen_s"] < 0.3 else gain
+                )
+    return out
+
+
+@inlined
+def _start_filter(row: np.ndarray, box: np.ndarray, clear: float) -> None:
+    for axis in range(4):
+        row["box"][axis], row["velocity"][axis] = _measured(box, axis), 0.0
+        row["covariance"][axis, 0], row["covariance"][axis, 1] = _noise(box, clear, axis), 0.0
+        row["covariance"][axis, 2] = (_FIRST_VELOCITY[axis] * _size(box)) ** 2
+
+
+@inlined
+def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -> None:
+    """The Kalman update, for measurements each with a probability (Bar-Shalom and Tse 1975)."""
+    taken = shares.sum()
+    for axis in range(4):
+        mean = spread = 0.0
+        for m in range(len(shares)):
+            if shares[m] > 0:
+                innovation = _measured(scan.boxes[m], axis) - row["box"][axis]
+                mean, spread = mean + shares[m] * innovation, spread + shares[m] * innovation**2
+        (pp, pv, vv), noise = (
+            row["covariance"][axis],
+            _noise(scan.boxes[main], scan.clear[main], axis),
+        )
+        # Beyond three deviations the person has swerved or stood up, and the filter must follow.
+        pp = max(pp, mean**2 / 9 - noise)
+        shrink = (taken * (pp + noise) - (spread - mean**2)) / (pp + noise) ** 2
+        row["box"][axis] += pp / (pp + noise) * mean
+        row["velocity"][axis] += pv / (pp + noise) * mean
+        row["covariance"][axis, 0] = pp - shrink * pp * pp
+        row["covariance"][axis, 1], row["covariance"][axis, 2] = (
+            pv - shrink * pp * pv,
+            vv - shrink * pv * pv,
+        )
+
+
+@inlined
+def _learn_look(row: np.ndarray, seen: np.ndarray, clear: float) -> None:
+    weight = 1.0 if clear > 0.85 else 0.01 * (row["look_weight"] < 1)  # only while unoccluded
+    if weight:
+        row["look_weight"] = min(_LOOK_MEMORY, row["look_weight"] + weight)
+        look, rate = row["look"], np.float32(weight / row["look_weight"])
+        for i in range(LOOK_SIZE):
+            look[i] = np.sqrt((1 - rate) * look[i] * look[i] + rate * seen[i] * seen[i])
+
+
+@inlined
+def _unrivalled(table: np.ndarray, gain: np.ndarray, parent: int, m: int) -> float:
+    """The chance that a match is right, given its rivals (the cheap JPDA of Fitzgerald 1986)."""
+    rivals = 0.0
+    for other in range(gain.shape[1]):
+        if other != m and gain[parent, other] > 0:
+            rivals += np.exp(gain[parent, other] - gain[parent, m])
+    claims = 0.0
+    for other in range(len(table)):
+        if (
+            gain[other, m] > 0
+            and table[other]["answer"]
+            and table[other]["tree"] != table[parent]["tree"]
+        ):
+            claims += np.exp(gain[other, m] - gain[parent, m])
+    return 1 / (1 + claims * min(1.0, rivals + 0.2) + np.exp(-gain[parent, m]))
+
+
+class Branches(NamedTuple):
+    """A method's decision: the rows of the next table."""
+
+    parents: np.ndarray  # the row that each continues, or -1 to start a new tree
+    shares: np.ndarray  # (rows, measurements): the probability that it takes each
+    scores: np.ndarray
+    answers: np.ndarray
+
+
+@kernel
+def grow(
+    table: np.ndarray, scan: Scan, gain: np.ndarray, expected: np.ndarray, branches: Branches
+) -> np.ndarray:
+    """The next table. A new tree is numbered by its first measurement's serial."""
+    grown = np.zeros(len(branches.parents), table.dtype)
+    for index in range(len(grown)):
+        parent, shares = branches.parents[index], branches.shares[index]
+        if parent >= 0:
+            grown[index] = table[parent]
+        row, m = grown[index], np.argmax(shares) if len(shares) else 0
+        row["score"], row["answer"], measured = (
+            branches.scores[index],
+            branches.answers[index],
+            shares.sum() > 0.5,
+        )
+        for age in range(DEPTH - 1, 0, -1):
+            row["history"][age] = row["history"][age - 1] if parent >= 0 else -1
+        row["history"][0] = scan.serial + m if measured else -1
+        if parent < 0:
+            row["tree"], row["born_s"], row["certainty"] = scan.serial + m, scan.time_s, 1.0
+        if measured and (parent < 0 or scan.time_s - row["seen_s"] > _LONG_ABSENCE_S):
+            _start_filter(row, scan.boxes[m], scan.clear[m])
+        elif shares.sum() > 1e-3:
+            _update_filter(row, scan, shares, m)
+        if not measured:
+            row["evidence"] = max(-8.0, row["evidence"] + 0.5 * np.log1p(-expected[parent]))
+            continue
+        if parent >= 0:  # doubt arises at a crossing, and a matching look then removes it
+            odds = (
+                np.exp(0.1 * scan.clear[m] * look_gain(row["look"], scan.looks[m]))
+                * row["certainty"]
+            )
+            row["certainty"] = max(
+                0.01, odds / (odds + 1 - row["certainty"]) * _unrivalled(table, gain, parent, m)
+            )
+        score = min(max(scan.scores[m], 0.02), 0.98)
+        row["evidence"] = min(8.0, max(row["evidence"], 0.0) + np.log(score / (1 - score)))
+        row["seen_s"], row["hits"] = scan.time_s, row["hits"] + 1
+        _learn_look(row, scan.looks[m], scan.clear[m])
+    return grown
+
+
+def unverified(scan: Scan) -> np.ndarray:
+    """A new tree for each measurement, with nothing yet to its credit."""
+    count, nobody = len(scan.boxes), np.zeros(0, HYPOTHESIS)
+    starts = Branches(np.full(count, -1), np.eye(count), np.zeros(count), np.ones(count, bool))
+    table = grow(nobody, scan, np.zeros((0, count)), np.zeros(0), starts)
+    table["hits"] = table["evidence"] = 0
+    return table
+
+
+@kernel
+def outlines(table: np.ndarray) -> np.ndarray:
+    """Each row's box as x, y, width, height."""
+    boxes = np.empty((len(table), 4))
+    for index, axis in np.ndindex(len(table), 2):
+        box = table[index]["box"]
+        boxes[index, axis], boxes[index, axis + 2] = box[axis] - box[axis + 2] / 2, box[axis + 2]
+    return boxes

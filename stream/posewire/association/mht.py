@@ -1,0 +1,194 @@
+"""Track-oriented multiple hypothesis tracking (Kurien 1990), answering at once every scan.
+
+Each person is a tree whose leaves are the histories that they may have had. The answer is the set
+of leaves, one a tree and sharing no measurement, of greatest total score.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.association.clusters import cluster_labels
+from posewire.association.hypotheses import DEPTH, FORBIDDEN, Branches
+from posewire.compiled import inlined, kernel
+
+
+class Pruning(NamedTuple):
+    leaves: int = 6  # a tree
+    margin: float = 9.0  # below the answer's score
+    doubtful: float = 3.0  # a match that gains less may also be a newcomer
+    search_steps: int = 4000  # a cluster; the best set found by then is taken
+
+
+@inlined
+def _clash(histories: np.ndarray, first: int, second: int) -> bool:
+    clash = False
+    for age in range(histories.shape[1]):
+        clash |= histories[first, age] >= 0 and histories[first, age] == histories[second, age]
+    return clash
+
+
+@kernel
+def _search(
+    trees: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+    histories: np.ndarray,
+    chosen: np.ndarray,
+    steps: int,
+) -> None:
+    """Branch and bound. Each tree's leaves run from its start, best first; `chosen` is feasible."""
+    count, best = len(trees), 0.0
+    bound, total, trying = np.zeros(count + 1), np.zeros(count + 1), np.empty(count, np.int64)
+    for level in range(count - 1, -1, -1):
+        bound[level] = bound[level + 1] + scores[starts[trees[level]]]
+        best += scores[chosen[trees[level]]]
+    level, trying[0] = 0, starts[trees[0]] - 1
+    while level >= 0 and steps > 0:
+        steps -= 1
+        trying[level] += 1
+        leaf = trying[level]
+        if (
+            leaf == starts[trees[level] + 1]
+            or total[level] + scores[leaf] + bound[level + 1] <= best + 1e-9
+        ):
+            level -= 1
+            continue
+        free = True
+        for above in range(level):
+            free = free and not _clash(histories, leaf, trying[above])
+        if free and level == count - 1:
+            best = total[level] + scores[leaf]
+            for above in range(count):
+                chosen[trees[above]] = trying[above]
+        elif free:
+            total[level + 1] = total[level] + scores[leaf]
+            level += 1
+            trying[level] = starts[trees[level]] - 1
+
+
+@kernel
+def _leaves(table: np.ndarray, gain: np.ndarray, serial: int) -> tuple:
+    """Every way to go on, by tree and best first. Parent -1 says that the tree is nobody."""
+    room = 2 * len(table) + np.count_nonzero(gain > FORBIDDEN)
+    parents, taken, scores = np.full(room, -1), np.full(room, -1), np.zeros(room)
+    starts, safe, count, trees, first = (
+        np.zeros(len(table) + 1, np.int64),
+        np.zeros(len(table), np.int64),
+        0,
+        0,
+        0,
+    )
+    while first < len(table):
+        last, answer = first, -1
+        while last < len(table) and table[last]["tree"] == table[first]["tree"]:
+            answer = last if table[last]["answer"] else answer
+            for m in range(-1, gain.shape[1]):
+                if m < 0 or gain[last, m] > FORBIDDEN:
+                    parents[count], taken[count] = last, m
+                    scores[count] = table[last]["score"] + (gain[last, m] if m >= 0 else 0.0)
+                    count += 1
+            last += 1
+        founding = False  # while its first measurement can be disputed, it may be nobody
+        for age in range(DEPTH):
+            founding |= table[first]["history"][age] == table[first]["tree"]
+        if founding or answer < 0:
+            scores[count] = -1e-6
+            count += 1
+        for leaf in range(starts[trees] + 1, count):  # insertion sort: there are few
+            while leaf > starts[trees] and scores[leaf] > scores[leaf - 1]:
+                scores[leaf], scores[leaf - 1] = scores[leaf - 1], scores[leaf]
+                parents[leaf], parents[leaf - 1] = parents[leaf - 1], parents[leaf]
+                taken[leaf], taken[leaf - 1] = taken[leaf - 1], taken[leaf]
+                leaf -= 1
+        for leaf in range(starts[trees], count):  # the last answer with a miss clashes with nobody
+            if parents[leaf] == answer and taken[leaf] < 0:
+                safe[trees] = leaf
+        trees, first = trees + 1, last
+        starts[trees] = count
+    histories = np.full((count, DEPTH + 1), -1)
+    for leaf in range(count):
+        if parents[leaf] >= 0:
+            histories[leaf, 0] = serial + taken[leaf] if taken[leaf] >= 0 else -1
+            for age in range(DEPTH):
+                histories[leaf, age + 1] = table[parents[leaf]]["history"][age]
+    return parents, taken, scores, histories, starts[: trees + 1], safe[:trees]
+
+
+@kernel
+def _choose(
+    scores: np.ndarray, histories: np.ndarray, starts: np.ndarray, safe: np.ndarray, steps: int
+) -> np.ndarray:
+    """The best compatible leaf of each tree. Trees are searched together only once they clash."""
+    trees = len(safe)
+    chosen, labels = starts[:trees].copy(), np.arange(trees)
+    owners, claims = (
+        np.empty(trees * (DEPTH + 2), np.int64),
+        np.empty(trees * (DEPTH + 2), np.int64),
+    )
+    while True:
+        count = 0
+        for tree, age in np.ndindex(trees, DEPTH + 2):
+            claim = histories[chosen[tree], age] if age <= DEPTH else -2 - labels[tree]
+            if claim != -1:
+                owners[count], claims[count] = tree, claim
+                count += 1
+        joined = cluster_labels(trees, owners[:count], claims[:count])
+        grown = np.zeros(trees, np.bool_)
+        for tree in range(trees):
+            grown[joined[tree]] |= joined[tree] != labels[tree]
+        if not grown.any():
+            return chosen
+        labels = joined
+        for label in np.flatnonzero(grown):
+            members = np.flatnonzero(labels == label)
+            for tree in members:
+                chosen[tree] = safe[tree]
+            _search(members, starts, scores, histories, chosen, steps)
+
+
+@kernel
+def _decide(table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning) -> Branches:
+    parents, taken, scores, histories, starts, safe = _leaves(table, gain, serial)
+    chosen, count = _choose(scores, histories, starts, safe, pruning.search_steps), 0
+    room = len(histories) + gain.shape[1]
+    rows, takes, totals, answers = (
+        np.full(room, -1),
+        np.full(room, -1),
+        np.zeros(room),
+        np.zeros(room, np.bool_),
+    )
+    explained = np.full(gain.shape[1], FORBIDDEN)
+    for tree in range(len(chosen)):
+        answer, kept = chosen[tree], 1
+        if taken[answer] >= 0:
+            explained[taken[answer]] = gain[parents[answer], taken[answer]]
+        for leaf in range(starts[tree], starts[tree + 1]):
+            # N-scan pruning: what happened DEPTH scans ago is settled as the answer has it.
+            settled = histories[leaf, DEPTH] == histories[answer, DEPTH]
+            rival = (
+                settled and kept < pruning.leaves and scores[leaf] > scores[answer] - pruning.margin
+            )
+            if parents[leaf] >= 0 and (leaf == answer or rival):
+                rows[count], takes[count], totals[count], answers[count] = (
+                    parents[leaf],
+                    taken[leaf],
+                    scores[leaf],
+                    leaf == answer,
+                )
+                count, kept = count + 1, kept + (leaf != answer)
+    for m in range(gain.shape[1]):
+        if explained[m] < pruning.doubtful:
+            takes[count], answers[count] = m, explained[m] == FORBIDDEN
+            count += 1
+    shares = np.zeros((count, gain.shape[1]))
+    for row in range(count):
+        if takes[row] >= 0:
+            shares[row, takes[row]] = 1
+    return Branches(rows[:count], shares, totals[:count], answers[:count])
+
+
+def decide(
+    table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning = Pruning()
+) -> Branches:
+    return _decide(table, gain, serial, pruning)

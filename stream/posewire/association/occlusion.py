@@ -1,0 +1,41 @@
+"""Who is in front of whom. On level ground, the nearer person's feet are lower in the picture."""
+
+import numpy as np
+
+from posewire.compiled import kernel
+from posewire.messages import Track
+
+
+@kernel
+def depth_order(boxes: np.ndarray, frame_height: int) -> tuple[np.ndarray, np.ndarray]:
+    """Indices from nearest to furthest, and the share of each box that nearer ones cover."""
+    distance, covered = np.empty(len(boxes)), np.zeros(len(boxes))
+    for i in range(len(boxes)):  # where feet are out of view, the larger person is the nearer
+        distance[i] = -min(boxes[i, 1] + boxes[i, 3], 0.98 * frame_height) - 0.2 * boxes[i, 3]
+    order = np.argsort(distance)
+    for position in range(len(order)):
+        i, clear = order[position], 1.0
+        for j in order[:position]:
+            across = min(boxes[i, 0] + boxes[i, 2], boxes[j, 0] + boxes[j, 2]) - max(
+                boxes[i, 0], boxes[j, 0]
+            )
+            down = min(boxes[i, 1] + boxes[i, 3], boxes[j, 1] + boxes[j, 3]) - max(
+                boxes[i, 1], boxes[j, 1]
+            )
+            if across > 0 and down > 0:
+                clear *= 1 - across * down / (boxes[i, 2] * boxes[i, 3])
+        covered[i] = min(1.0, max(0.0, 1 - clear))
+    return order, covered
+
+
+def in_depth_order(people: list[Track], frame_height: int) -> list[Track]:
+    """Nearest first, each with its `covered` set. Someone not yet verified hides nobody."""
+    if len(people) < 2:
+        return people
+    order, covered = depth_order(
+        np.array([each.box if each.shown else each.box * (1, 1, 1e-3, 1) for each in people]),
+        frame_height,
+    )
+    for person, share in zip(people, covered.tolist(), strict=True):
+        person.covered = share
+    return [people[index] for index in order.tolist()]

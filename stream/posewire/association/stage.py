@@ -1,0 +1,251 @@
+"""The association stage: proposals and verified boxes in; tracks with ids out.
+
+With the part network, its verified boxes are the measurements, and a proposal only earns a crop.
+Without it, or while articulation is silent, the proposals are the measurements.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+
+import numpy as np
+
+from posewire import limits
+from posewire.association import hypotheses
+from posewire.association.appearance import LOOK_SIZE
+from posewire.association.ground import GroundTracker
+from posewire.association.hypotheses import HYPOTHESIS, Scan
+from posewire.association.identities import Identities
+from posewire.association.occlusion import depth_order, in_depth_order
+from posewire.boxes import NO_BOXES, clipped, overlaps, stacked
+from posewire.foreground.egomotion import IDENTITY
+from posewire.messages import Frame, Parts, Proposals, Track, Tracks
+from posewire.settings import Settings
+
+_SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
+_SILENCE_S = 0.5
+_DISTRUST_S = 1.0  # how long a rejected proposal is not tried again
+_SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
+_WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
+_NO_LOOKS = np.zeros((0, LOOK_SIZE), np.float32)
+
+
+class AssociationStage:
+    def __init__(self, settings: Settings, restarts: int = 0) -> None:
+        self._settings, self._verifies = settings.association, settings.verifies
+        method = import_module(
+            f"posewire.association.{'mht' if self._settings.method == 'flow' else self._settings.method}"
+        )
+        getattr(method, "warm_up", lambda: None)()
+        self._decide: Callable[[np.ndarray, np.ndarray, int], hypotheses.Branches] = method.decide
+        self._identities, self._ground = Identities(restarts), GroundTracker(settings.ground)
+        self._table, self._serial = np.zeros(0, HYPOTHESIS), 0
+        self._time_s: float | None = None
+        self._heard_s: float | None = None
+        self._size, self._covered = (0, 0), dict[int, float]()
+        self._missed: set[int] = set()
+        self._asked: dict[int, np.ndarray] = {}  # by tree: a proposal that awaits its verdict
+        self._distrusted: list[tuple[float, np.ndarray]] = []
+        self.on_scan: Callable[[int, Scan, np.ndarray], None] | None = None
+
+    def step(self, frame: Frame, proposals: list[Proposals], parts: list[Parts]) -> Tracks:
+        now = frame.time_s
+        if self._time_s is None or self._heard_s is None:
+            self._time_s = self._heard_s = now
+        if frame.size != self._size:
+            self._table, self._size = self._table[:0], frame.size
+        if parts and self._verifies:
+            self._heard_s = now
+            for each in parts:
+                self._take_verdicts(each, self._time_s)
+        for index, motion in enumerate([each.motion for each in proposals] or [IDENTITY]):
+            hypotheses.predict(self._table, 0.0 if index else min(now - self._time_s, 60.0), motion)
+        self._time_s = now
+        if any(each.cut for each in proposals):
+            self._table["seen_s"] = np.minimum(self._table["seen_s"], now - 1.01)
+        verified = self._verifies and now - self._heard_s < _SILENCE_S
+        for found in proposals:
+            if not verified and (len(found.boxes) or not self._verifies):
+                self._measure(
+                    found.frame, self._scan(now, found.boxes, found.scores, found.looks), None
+                )
+            elif len(found.boxes):
+                self._consider(found, now)
+        return self._report(frame, verified)
+
+    def _scan(
+        self,
+        time_s: float,
+        boxes: np.ndarray,
+        scores: np.ndarray,
+        looks: np.ndarray,
+        askers: list[int] | None = None,
+    ) -> Scan:
+        self._serial += len(boxes)
+        clear = 1 - depth_order(boxes, self._size[1])[1]
+        return Scan(
+            time_s,
+            self._serial - len(boxes),
+            boxes,
+            scores,
+            looks,
+            clear,
+            np.array(askers or [-1] * len(boxes), np.int64),
+        )
+
+    def _expected(self, looked_for: set[int] | None) -> np.ndarray:
+        """Each row's chance of being measured, were it a person."""
+        return np.array(
+            [
+                0.9 - 0.6 * self._covered.get(tree, 0.8)
+                if looked_for is None or tree in looked_for
+                else 0.02
+                for tree in self._table["tree"].tolist()
+            ]
+        )
+
+    def _measure(self, frame: int, scan: Scan, looked_for: set[int] | None) -> None:
+        expected = self._expected(looked_for)
+        gain = hypotheses.gains(self._table, scan, expected)
+        self._table = hypotheses.grow(
+            self._table, scan, gain, expected, self._decide(self._table, gain, scan.serial)
+        )
+        if self.on_scan:
+            self.on_scan(frame, scan, self._table)
+
+    def _take_verdicts(self, parts: Parts, time_s: float) -> None:
+        tree_of = {identity: tree for tree, identity in self._identities.of_tree.items()}
+        seen = parts.sightings
+        askers, rejected = (
+            [tree_of.get(each.id, -1) for each in seen],
+            {tree_of.get(each, -1) for each in parts.rejected},
+        )
+        for each in seen:
+            if not self._identities.is_published(each.id):
+                self._identities.mark_published(each.id)
+        for tree in [*askers, *rejected] if self._asked else []:
+            if (box := self._asked.pop(tree, None)) is not None and tree in rejected:
+                self._distrusted.append((time_s + _DISTRUST_S, box))
+        self._missed = (self._missed | rejected).difference(askers)
+        if rejected:
+            self._table = self._table[
+                (self._table["hits"] > 0) | ~np.isin(self._table["tree"], list(rejected))
+            ]
+        if seen or rejected:
+            looks = np.array([each.look for each in seen]) if seen else _NO_LOOKS
+            scan = self._scan(
+                time_s,
+                stacked([each.box for each in seen]),
+                np.array([each.presence for each in seen]),
+                looks,
+                askers,
+            )
+            self._measure(parts.frame, scan, rejected.union(askers))
+
+    def _consider(self, found: Proposals, now: float) -> None:
+        """Give each unexplained proposal a crop: as a lost person if it may be one, or as a new one."""
+        table, trees = self._table, self._table["tree"].tolist()
+        lost = np.array([tree in self._missed for tree in trees], bool) | (
+            now - table["seen_s"] > _SEARCH_S
+        )
+        self._distrusted = [entry for entry in self._distrusted if entry[0] > now]
+        known = hypotheses.outlines(table[table["answer"] & ~lost])
+        distrusted = stacked([box for _, box in self._distrusted]) if self._distrusted else NO_BOXES
+        union, inside = overlaps(found.boxes, known)
+        explained = (union > np.where(found.scores > 0.4, 0.5, 0.3)[:, None]) | (
+            (inside > 0.8) & (found.scores < 0.35)[:, None]
+        )
+        new = ~explained.any(1) & (
+            (overlaps(found.boxes, distrusted)[0] < 0.6).all(1) | (found.scores > 0.5)
+        )
+        new[max(0, limits.PEOPLE - int(table["answer"].sum())) :] = False
+        if not new.any():
+            return
+        scan = self._scan(now, found.boxes[new], found.scores[new], found.looks[new])
+        claims = (
+            hypotheses.gains(table, scan, np.full(len(table), 0.3))
+            * (table["answer"] & lost & (table["hits"] > 0))[:, None]
+        )
+        newcomers = np.ones(len(scan.boxes), bool)
+        while claims.size and claims.max() > 0:
+            row, m = np.unravel_index(claims.argmax(), claims.shape)
+            self._asked[trees[row]], newcomers[m] = scan.boxes[m], False
+            claims[row], claims[:, m] = 0, 0
+        born = hypotheses.unverified(scan)[newcomers]
+        born["evidence"] = np.log(scan.scores / (1.001 - scan.scores))[newcomers]
+        self._asked.update(zip(born["tree"].tolist(), scan.boxes[newcomers], strict=True))
+        self._table = np.concatenate([table, born], dtype=HYPOTHESIS)
+
+    def _forget(self, now: float) -> None:
+        table = self._table
+        unseen_s, lived_s = now - table["seen_s"], table["seen_s"] - table["born_s"]
+        alive = unseen_s <= np.minimum(self._settings.memory_s, 0.4 + 8 * lived_s)
+        if not alive.all():
+            self._table = table[
+                alive & ~np.isin(table["tree"], table["tree"][~alive & table["answer"]])
+            ]
+        trees = set(self._table["tree"].tolist())
+        self._identities.keep_only(trees, now)
+        self._missed &= trees
+        self._asked = {tree: box for tree, box in self._asked.items() if tree in trees}
+
+    def _report(self, frame: Frame, verified: bool) -> Tracks:
+        now = frame.time_s
+        self._forget(now)
+        rows, people, trees = self._table[self._table["answer"]], [], []
+        columns = (
+            rows[name].tolist()
+            for name in ("tree", "seen_s", "born_s", "hits", "evidence", "certainty")
+        )
+        for box, row, (tree, seen_s, born_s, hits, evidence, certainty) in zip(
+            hypotheses.outlines(rows), rows, zip(*columns, strict=True), strict=True
+        ):
+            unseen_s, asked = now - seen_s, self._asked.get(tree) if verified else None
+            if asked is None and unseen_s > max(_SEARCH_S, self._settings.coast_s):
+                continue
+            missed = tree in self._missed if verified else unseen_s > 0
+            known = self._identities.is_published(self._identities.of_tree.get(tree, 0))
+            in_view = (
+                clipped(box, frame.size)[2:].prod() / (box[2] * box[3])
+                if missed or unseen_s > 0.15
+                else 1.0
+            )
+            if missed:
+                placed = row["covariance"][0, 0] < (_WELL_KNOWN * box[3]) ** 2 and in_view > 0.85
+                shown = (
+                    known
+                    and placed
+                    and unseen_s <= min(self._settings.coast_s, (seen_s - born_s) / 2)
+                    and asked is None
+                )
+            elif verified:
+                shown = hits > 0 and asked is None and in_view > 0.3
+            else:
+                shown = (
+                    known
+                    or evidence > (_SURE if hits > 1 else 3.5)
+                    or (evidence > _PROBABLE and self._serial == len(rows))
+                )
+            if not (shown or (verified and (asked is not None or in_view > 0.3))):
+                continue
+            identity = self._identities.take(tree, now)
+            if shown and not known:
+                self._identities.mark_published(identity)
+            score = 1 / (1 + np.exp(-evidence))
+            people.append(
+                Track(
+                    identity,
+                    box if asked is None else asked,
+                    row["velocity"][:2].copy(),
+                    float(score),
+                    certainty,
+                    hits > 0 and asked is None,
+                    bool(shown),
+                    missed,
+                    0.0,
+                )
+            )
+            trees.append(tree)
+        ordered = in_depth_order(people, frame.size[1])[: limits.PEOPLE]
+        self._covered = {tree: person.covered for tree, person in zip(trees, people, strict=True)}
+        self._ground.update(frame, ordered)
+        return Tracks(frame.index, ordered, list(self._identities.of_tree.values()))

@@ -1,0 +1,155 @@
+"""The two ends of a topic."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import zmq
+
+from posewire import limits
+from posewire.bus import codec, keys
+from posewire.bus.topics import END, TOPICS
+from posewire.errors import PosewireError
+
+_NAME_MARK = b"\xff"  # a subscriber says who it is by subscribing to this and its name
+_POLL_MS = 100
+_QUEUE = {"frames": 4, "poses": 10_000}  # messages; the rest keep 64
+_KEEPALIVE = {
+    zmq.TCP_KEEPALIVE: 1,
+    zmq.TCP_KEEPALIVE_IDLE: 2,
+    zmq.TCP_KEEPALIVE_INTVL: 1,
+    zmq.TCP_KEEPALIVE_CNT: 2,
+    zmq.TCP_MAXRT: 2000,
+    zmq.CONNECT_TIMEOUT: 1000,
+}
+_EVENTS, _POLLIN, _NOBLOCK = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK)
+
+
+class Stopped(BaseException):
+    """The process has been told to stop."""
+
+
+def open_socket(context: zmq.Context, kind: int, linger_ms: int = 0) -> zmq.Socket:
+    """A socket that closes promptly, reconnects promptly, and notices a cut cable."""
+    socket = context.socket(kind)
+    for option, value in {
+        zmq.LINGER: linger_ms,
+        zmq.RECONNECT_IVL: 10,
+        zmq.RECONNECT_IVL_MAX: 200,
+        **_KEEPALIVE,
+    }.items():
+        socket.setsockopt(option, value)
+    return socket
+
+
+def bind(socket: zmq.Socket, endpoint: str) -> None:
+    try:
+        socket.bind(endpoint.replace("//localhost:", "//127.0.0.1:"))
+    except zmq.ZMQError as error:
+        raise PosewireError(
+            f"cannot listen on {endpoint}: {zmq.strerror(error.errno).lower()}"
+        ) from None
+
+
+def waiting(socket: zmq.Socket) -> list[bytes]:
+    """Every message that has arrived."""
+    messages = []
+    while socket.getsockopt(_EVENTS) & _POLLIN:  # type: ignore[operator]
+        messages.append(socket.recv(_NOBLOCK))
+    return messages
+
+
+class Outlet:
+    def __init__(
+        self, context: zmq.Context, topic: str, endpoint: str, key_folder: str = ""
+    ) -> None:
+        self._socket, self._raw = (
+            open_socket(context, zmq.XPUB, linger_ms=500),
+            TOPICS[topic].kind is None,
+        )
+        self._socket.sndhwm = _QUEUE.get(topic, 64)
+        if key_folder and endpoint.startswith("tcp"):
+            keys.serve(self._socket, key_folder)
+        bind(self._socket, endpoint)
+
+    def await_subscribers(self, names: set[str], check: Callable[[], None]) -> None:
+        """A subscriber that is still joining would miss the first messages."""
+        absent = {b"\x01" + _NAME_MARK + name.encode() for name in names}
+        while absent:
+            check()
+            if self._socket.poll(_POLL_MS):
+                absent.discard(self._socket.recv())
+
+    def send(self, message: Any) -> None:
+        self._socket.send(message if self._raw or message is END else codec.encode(message))
+
+
+class Inlet:
+    """Counts and drops what is malformed. `check` raises Stopped when it is time to stop."""
+
+    def __init__(
+        self,
+        context: zmq.Context,
+        topic: str,
+        endpoint: str,
+        name: str,
+        check: Callable[[], None],
+        key_folder: str = "",
+    ) -> None:
+        self.socket, self._kind, self._check = (
+            open_socket(context, zmq.SUB),
+            TOPICS[topic].kind,
+            check,
+        )
+        self._most_bytes = limits.FRAME_MESSAGE_BYTES if topic == "frames" else limits.MESSAGE_BYTES
+        self.socket.rcvhwm, self.malformed, self.ended = (
+            _QUEUE["poses"] if topic == "poses" else 256,
+            0,
+            False,
+        )
+        self._held: list[Any] = []
+        self._poller, self.refusals = zmq.Poller(), None
+        self._poller.register(self.socket, zmq.POLLIN)
+        if endpoint.startswith("tcp"):
+            self.refusals = keys.Refusals(self.socket)
+            if key_folder:
+                keys.join(self.socket, key_folder)
+        self.socket.subscribe(b"")
+        self.socket.subscribe(_NAME_MARK + name.encode())
+        self.socket.connect(endpoint)
+
+    def receive(self, timeout_ms: int = 0) -> list[Any]:
+        """Everything that has arrived, waiting up to `timeout_ms` for the first."""
+        if timeout_ms and not self._poller.poll(timeout_ms):
+            return []
+        messages = []
+        for packed in waiting(self.socket):
+            try:
+                if len(packed) > self._most_bytes:
+                    raise ValueError("too large")
+                if packed == END:
+                    self.ended = True
+                else:
+                    messages.append(
+                        packed if self._kind is None else codec.decode(packed, self._kind)
+                    )
+            except ValueError:
+                self.malformed += 1
+        return messages
+
+    def up_to(self, frame: int, deadline_s: float | None) -> list[Any]:
+        """The messages about frames up to `frame`, waiting for that one until the deadline, if any."""
+        self._held += self.receive()
+        while not (self._held and self._held[-1].frame >= frame):
+            self._check()
+            timeout_ms = (
+                _POLL_MS
+                if deadline_s is None
+                else min(_POLL_MS, int(1000 * (deadline_s - time.monotonic())))
+            )
+            if timeout_ms <= 0:
+                break
+            self._held += self.receive(timeout_ms)
+        due = [message for message in self._held if message.frame <= frame]
+        self._held = [message for message in self._held if message.frame > frame][-64:]
+        return due

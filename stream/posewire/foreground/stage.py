@@ -1,0 +1,165 @@
+"""The foreground stage: a frame in; camera motion, a probability map and proposals out."""
+
+import math
+
+import cv2
+import numpy as np
+
+from posewire.association.appearance import describe
+from posewire.boxes import NO_BOXES, distinct, overlaps
+from posewire.budget import best_quality
+from posewire.errors import PosewireError
+from posewire.foreground import egomotion
+from posewire.foreground.background import Background
+from posewire.foreground.blobs import blobs, person_shaped
+from posewire.foreground.detections import read_detections
+from posewire.foreground.schedule import Schedule
+from posewire.messages import Feedback, Frame, Proposals
+from posewire.networks.detector import Detector, views
+from posewire.pixels import shrunk
+from posewire.settings import Settings
+
+_AREA, _SILHOUETTE_AREA = 160 * 120, 384 * 288  # limbs need more pixels than blobs do
+_NOTHING = np.zeros((0, 5))
+_BLOB_SCORE = 0.25  # weaker than most of the detector's, where a network will verify it
+_SETTLE_S = 1.0  # the background cannot show movement until it has watched for this long
+
+
+class ForegroundStage:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._verified = settings.foreground, settings.verifies
+        self._given = (
+            read_detections(self._settings.detections) if self._settings.detections else None
+        )
+        self._detector = (
+            Detector(self._settings.detector_model)
+            if self._settings.detector and self._given is None
+            else None
+        )
+        self._empty_scene = (
+            cv2.imread(self._settings.background) if self._settings.background else None
+        )
+        if self._settings.background and self._empty_scene is None:
+            raise PosewireError(f"cannot read the background picture {self._settings.background}")
+        silhouettes = "silhouette" in (
+            settings.articulation.likelihood,
+            *settings.articulation.also,
+        )
+        self._area = _SILHOUETTE_AREA if silhouettes or not self._settings.detector else _AREA
+        self._quality, self._people, self._size = best_quality(settings), NO_BOXES, (0, 0)
+
+    def _restart(self, frame: Frame) -> None:
+        self._size, zoom = (
+            frame.size,
+            min(1.0, math.sqrt(self._area / (frame.size[0] * frame.size[1]))),
+        )
+        self._small_size = (
+            max(12, round(frame.size[0] * zoom)),
+            max(12, round(frame.size[1] * zoom)),
+        )
+        self._scale = np.tile(np.divide(frame.size, self._small_size), 2)
+        empty = None if self._empty_scene is None else shrunk(self._empty_scene, self._small_size)
+        self._background = Background(self._small_size[::-1], self._settings.adapt_s, empty)
+        self._schedule = Schedule(views(frame.size, self._settings.smallest_person_px))
+        self._grey: np.ndarray | None = None
+        self._time_s = self._disturbed_s = frame.time_s
+
+    def step(self, frame: Frame, feedback: list[Feedback]) -> Proposals:
+        if feedback:
+            self._people, self._quality = feedback[-1].boxes, feedback[-1].quality
+        if resized := frame.size != self._size:
+            self._restart(frame)
+        elapsed_s, self._time_s = frame.time_s - self._time_s, frame.time_s
+        small, people = shrunk(frame.image, self._small_size), self._people_mask()
+        motion = self._camera_motion(small, people)
+        probability, unexplained, changed = self._background.update(
+            small, people, motion, elapsed_s
+        )
+        if changed or motion is not egomotion.STILL:
+            self._disturbed_s = frame.time_s
+        if self._given is not None:
+            found = self._given.get(frame.index, _NOTHING)
+        else:
+            found = self._propose(frame, elapsed_s, probability, people, unexplained)
+        boxes = np.ascontiguousarray(found[:, :4])
+        return Proposals(
+            frame.index,
+            self._in_frame_pixels(motion.matrix),
+            probability,
+            boxes,
+            found[:, 4].copy(),
+            describe(frame.image, boxes),
+            cut=resized or (changed and motion.trust == 0),
+        )
+
+    def _people_mask(self) -> np.ndarray:
+        """Last frame's people, with room for a step and an outstretched arm."""
+        mask = np.zeros(self._small_size[::-1], np.uint8)
+        for x, y, width, height in (self._people / self._scale).tolist():
+            margin = 1 + 0.1 * height
+            cv2.rectangle(
+                mask,
+                (int(x - margin), int(y - margin / 2)),
+                (int(x + width + margin), int(y + height + margin / 2)),
+                (255,),
+                -1,
+            )
+        return mask
+
+    def _camera_motion(self, small: np.ndarray, people: np.ndarray) -> egomotion.Motion:
+        if self._settings.camera == "static":
+            return egomotion.STILL
+        before, self._grey = self._grey, cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+        if before is None:
+            return egomotion.STILL
+        return egomotion.estimate(
+            before, self._grey, people, may_be_still=self._settings.camera == "auto"
+        )
+
+    def _in_frame_pixels(self, matrix: np.ndarray) -> np.ndarray:
+        if matrix is egomotion.IDENTITY:
+            return matrix
+        return matrix * self._scale[:2, None] / (self._scale[0], self._scale[1], 1)
+
+    def _propose(
+        self,
+        frame: Frame,
+        elapsed_s: float,
+        probability: np.ndarray,
+        people: np.ndarray,
+        unexplained: int,
+    ) -> np.ndarray:
+        shortest = (
+            0.6
+            * (self._settings.smallest_person_px or max(40, min(frame.size) / 12))
+            / self._scale[1]
+        )
+        blobs_alone, blind = self._detector is None, frame.time_s - self._disturbed_s < _SETTLE_S
+        moving = _NOTHING
+        if blobs_alone or (unexplained >= shortest and not blind):
+            moving = blobs(
+                probability, None if blobs_alone and not self._verified else people, shortest
+            )
+            moving[:, :4] *= self._scale
+        if self._detector is None:
+            moving = person_shaped(moving)
+            moving[:, 4] = _BLOB_SCORE if self._verified else 0.9
+            return moving
+        period_s = (
+            self._quality.detector_period_s if self._verified else 1e-3
+        )  # nothing else measures
+        due = self._schedule.due(
+            frame.time_s,
+            elapsed_s if self._verified else 0,
+            period_s,
+            np.ascontiguousarray(moving[:, :4]),
+            blind=blind,
+        )
+        if not due:
+            return _NOTHING
+        found = np.concatenate([self._detector(frame.image, view) for view in due])
+        if len(moving := person_shaped(moving)):
+            moving[:, 4] = _BLOB_SCORE
+            missed = overlaps(moving[:, :4].copy(), found[:, :4].copy())[1].max(1, initial=0) < 0.5
+            found = np.concatenate([found, moving[missed]])
+        return found[distinct(found[:, :4].copy(), found[:, 4], 0.5)]

@@ -1,0 +1,50 @@
+"""What every output is."""
+
+import sys
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+
+class Output:
+    """Nothing is created or replaced until the first message, so a failed start loses nothing."""
+
+    wants_pixels = False
+    fps = 30.0  # of the stream; set before each write
+
+    def __init__(self, target: str, *, force: bool = False) -> None:
+        self.target, self.force = target, force
+
+    def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class TextOutput(Output):
+    """One text file, or standard output, flushed with every frame."""
+
+    heading = ""
+    _file: TextIO | None = None
+
+    def text(self, message: dict[str, Any]) -> str:
+        raise NotImplementedError
+
+    def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
+        if self._file is None:
+            self._file = (
+                sys.stdout
+                if self.target == "-"
+                else Path(self.target).open(
+                    "w" if self.force else "x", encoding="utf-8", newline=""
+                )
+            )
+            self._file.write(self.heading)
+        self._file.write(self.text(message))
+        self._file.flush()
+
+    def close(self) -> None:
+        if self._file and self._file is not sys.stdout:
+            self._file.close()

@@ -1,0 +1,256 @@
+"""Every setting, with its default, range and meaning. docs/settings.md is generated from this."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, inspect
+
+from posewire import limits
+from posewire.errors import SettingsError
+
+Likelihood = Literal["network", "silhouette", "colour", "boosted", "none"]
+_SIDE = {"ge": 0, "le": limits.FRAME_SIDE_PX}
+
+
+def about(description: str, **bounds: Any) -> Meta:
+    return Meta(description=description, **bounds)
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Capture(Section, frozen=True):
+    name: Annotated[
+        str, about("The camera's name in messages: no spaces.", pattern=r"^[^\s/]{1,64}\Z")
+    ] = "cam0"
+    width: Annotated[int, about("Width to ask a webcam for; 0 leaves its own.", **_SIDE)] = 0
+    height: Annotated[int, about("Height to ask a webcam for; 0 leaves its own.", **_SIDE)] = 0
+    fps: Annotated[
+        float,
+        about(
+            "Rate to ask a webcam for, or to play an image folder at; 0 leaves the camera's own, and plays folders at 30.",
+            ge=0,
+            le=1000,
+        ),
+    ] = 0
+    topic: Annotated[
+        str, about("The image topic to read from a bag; needed only if it has several.")
+    ] = ""
+
+
+class Foreground(Section, frozen=True):
+    camera: Annotated[
+        Literal["auto", "static", "moving"], about("Whether the camera moves; `auto` finds out.")
+    ] = "auto"
+    background: Annotated[
+        str, about("A picture of the empty scene, to start the background from.")
+    ] = ""
+    adapt_s: Annotated[
+        float, about("How long the background takes to absorb a change.", gt=0, le=86400)
+    ] = 8.0
+    detector: Annotated[
+        bool, about("Propose people with the learned detector, as well as from blobs.")
+    ] = True
+    detector_model: Annotated[
+        str, about("A detector from the training tools, in place of ours.")
+    ] = ""
+    detector_period_s: Annotated[
+        float, about("Time between the detector's scans of one place.", gt=0, le=60)
+    ] = 0.5
+    smallest_person_px: Annotated[
+        int,
+        about(
+            "The shortest person to look for; 0 means 40, or a twelfth of the frame's shorter side if that is more.",
+            **_SIDE,
+        ),
+    ] = 0
+    detections: Annotated[
+        str, about("A MOTChallenge file of detections, in place of the built-in proposals.")
+    ] = ""
+
+
+class Association(Section, frozen=True):
+    method: Annotated[
+        Literal["mht", "nearest", "jpda", "flow"],
+        about("How measurements are given to people; `flow` is for files."),
+    ] = "mht"
+    coast_s: Annotated[
+        float, about("How long a hidden person is still published.", ge=0, le=60)
+    ] = 0.5
+    memory_s: Annotated[
+        float, about("How long a lost person's id is kept for them.", gt=0, le=3600)
+    ] = 10.0
+
+
+class CustomModel(Section, frozen=True):
+    path: Annotated[
+        str,
+        about("Any top-down ONNX model with 17 COCO heatmaps, to locate joints in place of ours."),
+    ] = ""
+    size: Annotated[
+        tuple[Annotated[int, Meta(ge=16, le=2048)], Annotated[int, Meta(ge=16, le=2048)]],
+        about("Its input's width and height."),
+    ] = (192, 256)
+    mean: Annotated[
+        tuple[float, float, float], about("Subtracted from its input, on a scale of 0 to 255.")
+    ] = (123.675, 116.28, 103.53)
+    std: Annotated[
+        tuple[
+            Annotated[float, Meta(gt=0)], Annotated[float, Meta(gt=0)], Annotated[float, Meta(gt=0)]
+        ],
+        about("Divides its input after that."),
+    ] = (58.395, 57.12, 57.375)
+    channels: Annotated[Literal["rgb", "bgr"], about("Its order of colours.")] = "rgb"
+
+
+class Articulation(Section, frozen=True):
+    likelihood: Annotated[
+        Likelihood, about("The evidence for where parts are; `none` is the prior alone.")
+    ] = "network"
+    also: Annotated[
+        dict[Likelihood, Annotated[float, Meta(gt=0, le=100)]],
+        about(
+            "More likelihoods to add, each with its weight, such as `articulation.also.colour=0.5`."
+        ),
+    ] = {}
+    verify: Annotated[
+        bool, about("Let the part network confirm, correct and reject people's boxes.")
+    ] = True
+    crops: Annotated[
+        int,
+        about(
+            "The most people looked at in one frame; a crowd takes turns.", ge=1, le=limits.PEOPLE
+        ),
+    ] = 7
+    coarseness: Annotated[int, about("Label resolution at best: 0 is the finest.", ge=0, le=2)] = 0
+    parts_model: Annotated[
+        str, about("A part network from the training tools, in place of ours.")
+    ] = ""
+    priors: Annotated[str, about("Body priors from the fitting tool, in place of ours.")] = ""
+    model: CustomModel = CustomModel()
+
+
+class Condensation(Section, frozen=True):
+    dynamics: Annotated[
+        Literal["joints", "gait"],
+        about("`gait` adds the walking model, for people who walk or run."),
+    ] = "joints"
+    particles: Annotated[int, about("Particles a person at best.", ge=1, le=10000)] = 64
+    steadiness: Annotated[
+        float, about("More is steadier and lags more; 0 turns the filter off.", ge=0, le=100)
+    ] = 1.0
+    refresh_hz: Annotated[
+        float,
+        about(
+            "How often a joint is expected to be lost, and taken afresh from articulation.",
+            gt=0,
+            le=30,
+        ),
+    ] = 1.0
+    evidence: Annotated[
+        tuple[Literal["flow", "foreground", "edges"], ...],
+        about("What the filter uses besides the part likelihoods."),
+    ] = ("flow",)
+
+
+class GroundPlane(Section, frozen=True):
+    calibration: Annotated[
+        str, about("A ROS or OpenCV calibration file. A bag's `CameraInfo` serves without it.")
+    ] = ""
+    height_m: Annotated[
+        float,
+        about(
+            "The camera's height above the ground; above 0, people gain `ground`.", ge=0, le=1000
+        ),
+    ] = 0
+    tilt_deg: Annotated[
+        float, about("How far the camera points below the horizon.", ge=-90, le=90)
+    ] = 0
+
+
+class Settings(Section, frozen=True):
+    capture: Capture = Capture()
+    foreground: Foreground = Foreground()
+    association: Association = Association()
+    articulation: Articulation = Articulation()
+    condensation: Condensation = Condensation()
+    ground: GroundPlane = GroundPlane()
+
+    @property
+    def verifies(self) -> bool:
+        """Whether the part network has a say in where people's boxes are."""
+        return self.articulation.verify and not self.foreground.detections
+
+
+def walk(kind: type, prefix: str = "") -> Iterator[tuple[str, inspect.Field]]:
+    """Each setting's dotted key, with its definition."""
+    info = inspect.type_info(kind)
+    assert isinstance(info, inspect.StructType)
+    for field in info.fields:
+        if isinstance(field.type, inspect.StructType):
+            yield from walk(field.type.cls, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, field
+
+
+def _bare_type(field: inspect.Field) -> inspect.Type:
+    return field.type.type if isinstance(field.type, inspect.Metadata) else field.type
+
+
+def is_text(kind: type, key: str) -> bool:
+    """Whether a setting takes a string, so that a name such as 007 is kept as it is."""
+    return any(
+        name == key and isinstance(_bare_type(field), inspect.StrType | inspect.LiteralType)
+        for name, field in walk(kind)
+    )
+
+
+def choices(field: inspect.Field) -> tuple:
+    kind = _bare_type(field)
+    kind = getattr(kind, "item_type", None) or getattr(kind, "key_type", kind)
+    return getattr(kind, "values", ())
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested maps laid over each other. A dotted key stands for nesting."""
+    result = dict(base)
+    for dotted, value in changes.items():
+        key, _, rest = str(dotted).partition(".")
+        value = {rest: value} if rest else value
+        if isinstance(value, Mapping):
+            value = merged(result[key] if isinstance(result.get(key), Mapping) else {}, value)
+        result[key] = value
+    return result
+
+
+def checked(values: Mapping[str, Any], kind: Any = Settings) -> Any:
+    """`values` as `kind`, or a SettingsError that names the key, what it takes and what it got."""
+    values = merged({}, values)
+    try:
+        return msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+    key, fields = place.rstrip("`"), dict(walk(kind))
+    if unknown := re.search(r"unknown field `(.*)`", problem, re.DOTALL):
+        key = f"{key}.{unknown[1]}".lstrip(".")
+        close = difflib.get_close_matches(key, fields, 1) or [
+            name for name in fields if name.endswith(f".{key}")
+        ]
+        raise SettingsError(
+            f"there is no setting {key}" + (f"; did you mean {close[0]}?" if close else "")
+        )
+    key = re.split(r"[\[`]", key)[0]
+    given: Any = values
+    for name in key.split("."):
+        given = given.get(name) if isinstance(given, dict) else given
+    if "enum" in problem and key in fields:
+        raise SettingsError(
+            f"{key} must be one of {', '.join(choices(fields[key]))}, not {given!r}"
+        )
+    raise SettingsError(
+        f"{key} cannot be {given!r}: {problem[0].lower()}{problem[1:]}".replace("`", "")
+    )

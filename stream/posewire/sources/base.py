@@ -1,0 +1,32 @@
+"""What every source of frames is."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.calibration import Calibration
+
+USUAL_FPS = 30.0
+Warn = Callable[[str], None]
+
+
+class Picture(NamedTuple):
+    image: np.ndarray
+    time_ns: int = 0  # from the start of a file; a live source leaves the stamping to capture
+    calibration: Calibration | None = None
+    epoch_ns: int = 0  # what `time_ns` counts from, where the file says
+
+
+class Source:
+    """Making one is quick and holds nothing open; `pictures` opens it."""
+
+    live = False
+    fps = USUAL_FPS
+    count: int | None = None
+    known_good = False  # it has worked, so a failure to open it is an outage and no mistake
+    mirrored = False  # people expect to see themselves as in a mirror
+
+    def pictures(self, warn: Warn) -> Iterator[Picture | None]:
+        """A live source yields None now and then while it has nothing."""
+        raise NotImplementedError

@@ -1,0 +1,88 @@
+"""The whole pipeline in one process."""
+
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from posewire.articulation.stage import ArticulationStage
+from posewire.association.stage import AssociationStage
+from posewire.budget import best_quality
+from posewire.bus.topics import STAGES
+from posewire.errors import SettingsError
+from posewire.filtering.stage import CondensationStage
+from posewire.foreground.stage import ForegroundStage
+from posewire.messages import Feedback, Frame, Parts
+from posewire.pixels import FrameError, as_bgr
+from posewire.poses import Poses
+from posewire.publishing import Publisher, new_run
+from posewire.rehearsal import rehearse
+from posewire.settings import Settings, checked
+from posewire.threads import one_thread
+
+
+class Tracker:
+    """Finds and follows the people in one camera's frames, at a fixed quality.
+
+    `settings` is nested as in a launch file: `{"articulation": {"likelihood": "boosted"}}`.
+    """
+
+    def __init__(self, settings: Mapping[str, Any] | Settings | None = None) -> None:
+        self.settings: Settings = (
+            settings if isinstance(settings, Settings) else checked(settings or {})
+        )
+        self.foreground, self.association = (
+            ForegroundStage(self.settings),
+            AssociationStage(self.settings),
+        )
+        self.articulation, self.condensation = (
+            ArticulationStage(self.settings),
+            CondensationStage(self.settings),
+        )
+        self._quality, self._publisher = (
+            best_quality(self.settings),
+            Publisher(self.settings, new_run()),
+        )
+        self.parts: list[Parts] = []
+        self._feedback: list[Feedback] = []
+        self._count, self._time_ns = 0, -math.inf
+        for stage in STAGES:
+            rehearse(stage, self.settings)
+
+    def update(self, bgr: np.ndarray, time_s: float) -> Poses:
+        """Track the next frame. `time_s` may count from anywhere, but must not run backwards."""
+        if self.settings.association.method == "flow":
+            raise SettingsError(
+                "association.method=flow needs the whole file: use `posewire track`"
+            )
+        if not abs(time_s) < 9e9:
+            raise FrameError(f"time_s must be a finite number of seconds, not {time_s}")
+        if (time_ns := round(float(time_s) * 1e9)) < self._time_ns:
+            raise FrameError(
+                f"time_s must not run backwards: {time_s} comes after {self._time_ns / 1e9}"
+            )
+        poses = self.step(Frame(self._count, time_ns, as_bgr(bgr)))
+        self._count, self._time_ns = self._count + 1, time_ns
+        return poses
+
+    def step(self, frame: Frame) -> Poses:
+        """One lock-step round. Each stage hears exactly what its node would."""
+        started = time.perf_counter()
+        with one_thread():
+            self.proposals = proposals = [self.foreground.step(frame, self._feedback)]
+            tracks = [self.association.step(frame, proposals, self.parts)]
+            self.parts = [self.articulation.step(frame, tracks, proposals, self._feedback)]
+            people, feedback = self.condensation.step(
+                frame, proposals, tracks, self.parts, self._quality
+            )
+        self._feedback = [feedback]
+        return self._publisher.poses(
+            frame,
+            frame.time_ns,
+            time.perf_counter() - started,
+            self._quality,
+            people,
+            self.condensation.primary,
+        )
