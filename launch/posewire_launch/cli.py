@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -257,13 +258,18 @@ def keys(folder: Path) -> None:
 
 
 def main() -> None:
-    for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
-        os.environ.setdefault(pool, "1")
     if any(without_secrets(argument) != argument for argument in sys.argv):
         setproctitle(" ".join(map(without_secrets, ["posewire", *sys.argv[1:]])))
+    exit_after(lambda interruption: app(standalone_mode=False, obj=interruption))
+
+
+def exit_after(command: Callable[[terminal.Interruption], int | None]) -> None:
+    """Run a command, and turn however it ends into one line and an exit status."""
+    for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
     interruption, status = terminal.Interruption(), 0
     try:
-        status = app(standalone_mode=False, obj=interruption) or 0
+        status = command(interruption) or 0
     except (KeyboardInterrupt, typer.Abort):
         pass
     except BrokenPipeError:  # the reader has had enough, as `head` does

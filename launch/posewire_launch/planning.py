@@ -25,7 +25,7 @@ def _source(camera: Launch, endpoints: dict[str, str]) -> Source:
         raise SettingsError("give a SOURCE: a camera index, video, image, folder, URL or bag")
     if name != BROWSER:
         return open_source(name, camera.capture)
-    source = ImageZmq(f"imagezmq://{endpoints['uploads']}", camera.capture)
+    source = ImageZmq(f"imagezmq+sub://{endpoints['uploads']}", camera.capture)
     source.mirrored = True
     return source
 
@@ -97,7 +97,7 @@ def plan_camera(
     return Plan(
         settings, new_run(), folder, endpoints, source, live, run.loop, run.seconds, run.budget_ms,
         cores=(os.cpu_count() or 1) / count if count > 1 else float("inf"), force=run.force, outputs=outputs, listeners=listeners,
-        keys=camera.bus.keys if nodes else "", between_hosts=bool(nodes) and camera.bus.spans_hosts,
+        keys=camera.bus.keys if nodes else "", between_hosts=bool(nodes) and camera.bus.spans_hosts, browser_camera=run.source == BROWSER,
     )  # fmt: skip
 
 

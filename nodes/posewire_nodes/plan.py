@@ -27,6 +27,7 @@ class Plan:
     listeners: dict[str, set[str]] = field(default_factory=dict)  # by topic, besides the stages
     keys: str = ""
     between_hosts: bool = False
+    browser_camera: bool = False
     trajectories: Trajectories | None = None  # from the first pass of `flow`
     resume_frame: int = 0  # for a capture node that is restarted
 

@@ -15,11 +15,7 @@ def new_run() -> str:
 class Publisher:
     def __init__(self, settings: Settings, run: str) -> None:
         self._camera, self._run = settings.capture.name, run
-        body = (
-            joint_body
-            if {settings.articulation.likelihood, *settings.articulation.also} == {"network"}
-            else limb_body
-        )
+        body = joint_body if settings.articulation.on_joints else limb_body
         self._labels = [
             body.labels_a_part(coarseness) for coarseness in range(len(body.RESOLUTIONS))
         ]

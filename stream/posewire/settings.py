@@ -133,6 +133,16 @@ class Articulation(Section, frozen=True):
     priors: Annotated[str, about("Body priors from the fitting tool, in place of ours.")] = ""
     model: CustomModel = CustomModel()
 
+    @property
+    def weights(self) -> dict[str, float]:
+        """Of every likelihood in use."""
+        return {self.likelihood: 1.0, **self.also}  # type: ignore[dict-item]
+
+    @property
+    def on_joints(self) -> bool:
+        """The network alone runs on the tree of joints; anything else, on the tree of limbs."""
+        return set(self.weights) == {"network"}
+
 
 class Condensation(Section, frozen=True):
     dynamics: Annotated[

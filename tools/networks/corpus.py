@@ -13,6 +13,8 @@ from scipy.io import loadmat
 from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
 from tools.labels import image_files, is_held_out, read_labels
 
+SETS = Path(__file__).with_name("sets.toml")
+MISTAKES = "mistakes.npy"
 PERSON_PIXELS = 220
 SCENE_PIXELS = 480
 
@@ -49,6 +51,13 @@ class Corpus:
     sources: dict[str, Source]
     scenes: list[Picture]
     held_out: Source
+    mistakes: np.ndarray | None = None  # rows of an index into `exhaustive`, corners and belief
+
+    @property
+    def exhaustive(self) -> list[Picture]:
+        """The pictures in which whatever is not boxed is nobody."""
+        labelled = [picture for source in self.sources.values() for picture in source.pictures]
+        return self.scenes + [picture for picture in labelled if picture.everyone]
 
 
 def _plausible(guess: np.ndarray, corners: np.ndarray, image_height: int) -> np.ndarray:
@@ -174,8 +183,9 @@ def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Sour
     return source
 
 
-def load(sets: Path, labels: Path, images: Path, cache: Path) -> Corpus:
-    """Read every set, or the cache of an earlier reading."""
+def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
+    """Read every set, or the run's cache of an earlier reading."""
+    cache = run / "corpus.index"
     plan = tomllib.loads(sets.read_text(encoding="utf-8"))
     if not cache.exists():
         held_out = Source(0, 0)
@@ -197,4 +207,5 @@ def load(sets: Path, labels: Path, images: Path, cache: Path) -> Corpus:
         source.share, source.scene_share = (
             plan["sets"][name][key] for key in ("share", "scene_share")
         )
+    corpus.mistakes = np.load(run / MISTAKES) if (run / MISTAKES).exists() else None
     return corpus

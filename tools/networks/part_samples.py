@@ -11,7 +11,7 @@ from tools.networks import augment
 from tools.networks.corpus import Person
 from tools.networks.sampler import Sampler
 
-NOBODY_SHARE = 0.13
+NOBODY_SHARE = 0.15
 SIZE = np.array(CROP_SIZE)
 MASK_SIZE = (CROP_SIZE[0] // 4, CROP_SIZE[1] // 4)
 UNBOUNDED = np.array([-1e6, -1e6, 1e6, 1e6])
@@ -224,8 +224,16 @@ class PartSampler(Sampler):
 
     def _nobody(self) -> PartSample:
         box = None
+        while box is None and self.mistakes is not None and self.rng.random() < 0.8:
+            index, *corners, belief = self.pick(self.mistakes)
+            if self.rng.random() < 0.2 + belief:
+                extent = np.tile(np.subtract(corners[2:], corners[:2]), 2)
+                picture, box = (
+                    self.exhaustive[int(index)],
+                    corners + self.rng.normal(0, 0.07, 4) * extent,
+                )
         while box is None:
-            picture = self.pick(self.scenes if self.rng.random() < 0.45 else self.exhaustive)
+            picture = self.pick(self.scenes if self.rng.random() < 0.2 else self.exhaustive)
             box = self._empty_box(picture.image, picture.corners)
         zoom, shift = _to_crop(box)
         pixels = cv2.warpAffine(
@@ -236,19 +244,12 @@ class PartSampler(Sampler):
         )
         if self.rng.random() < 0.15:  # someone has just walked out of this box
             self._paste_beside(pixels, np.array([28.0, 13, 68, 115]), self.rng.uniform(1.1, 1.5), 1)
-        pixels = augment.degraded(
-            augment.recoloured(pixels[:, :: self.rng.choice([-1, 1])], self.rng),
-            self.rng,
-            coarsest=0.5,
-        )
+        pixels = augment.degraded(augment.recoloured(pixels, self.rng), self.rng, coarsest=0.5)
+        _blank_beyond(pixels, np.concatenate([shift, shift + zoom * picture.image.shape[1::-1]]))
         # People's crops often reach past their picture, so that must not be what gives them away.
-        edges = np.array([0, 0, *SIZE]) + self.rng.uniform(0, 0.25, 4) * np.tile(SIZE, 2) * [
-            1,
-            1,
-            -1,
-            -1,
-        ]
-        _blank_beyond(pixels, np.where(self.rng.random(4) < 0.35, edges, UNBOUNDED))
+        edges = self.rng.uniform(0, 0.2, 4) * np.tile(SIZE, 2) * [1, 1, -1, -1] + [0, 0, *SIZE]
+        _blank_beyond(pixels, np.where(self.rng.random(4) < 0.2, edges, UNBOUNDED))
+        pixels = pixels[:, :: self.rng.choice([-1, 1])]
         nothing = np.zeros(JOINTS)
         return PartSample(
             pixels,

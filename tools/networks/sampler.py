@@ -1,12 +1,15 @@
 """What the two networks' sample makers share: the sets' mixture, and people to paste."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from tools.networks import augment
-from tools.networks.corpus import Corpus, Person
+from tools.networks.corpus import Corpus, Person, Source
 from tools.networks.rendered import rendered_people
+
+Item = TypeVar("Item")
 
 
 class Sampler:
@@ -18,14 +21,12 @@ class Sampler:
         self.cutouts = [
             person for source in self.sources for person in source.people if person.mask is not None
         ]
-        self.exhaustive = [
-            picture for source in self.sources for picture in source.pictures if picture.everyone
-        ]
+        self.exhaustive, self.mistakes = corpus.exhaustive + rendered.pictures, corpus.mistakes
 
-    def pick(self, items: Sequence):  # noqa: ANN201
+    def pick(self, items: Sequence[Item]) -> Item:
         return items[self.rng.integers(len(items))]
 
-    def pick_source(self, shares: list[float]):  # noqa: ANN201
+    def pick_source(self, shares: list[float]) -> Source:
         edges = np.cumsum(shares)
         return self.sources[np.searchsorted(edges, self.rng.random() * edges[-1], "right")]
 

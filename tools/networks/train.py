@@ -107,7 +107,7 @@ def main(
     run: Path,
     labels: Path = typer.Option(help="The folder that the sets' label files are under."),
     images: Path = typer.Option(help="The folder that the sets' images are under."),
-    sets: Path = Path(__file__).with_name("sets.toml"),
+    sets: Path = corpora.SETS,
     samples: int = typer.Option(3_000_000, help="In all; the rate falls to zero by then."),
     rate: float = 2e-3,
     decay: float = 0.05,
@@ -123,7 +123,7 @@ def main(
     )
     run.mkdir(parents=True, exist_ok=True)
     corpus, checkpoint = (
-        corpora.load(sets, labels, images, run / "corpus.index"),
+        corpora.load(sets, labels, images, run),
         run / f"{kind}.pt",
     )
     network = task.Network(pretrained=not (checkpoint.exists() or start_from)).to(

@@ -185,7 +185,7 @@ class JointBody:
         }
 
     def estimate(self, reading: Reading, coarseness: int = 0) -> JointEstimate:
-        framing = "full" if max(reading.visibility[13:].tolist()) > 0.4 else "upper"
+        framing = "full" if reading.has_legs else "upper"
         tree, pool = self._trees[framing, coarseness], RESOLUTIONS[coarseness][0]
         heat = np.exp(reading.heatmaps - reading.heatmaps.max((1, 2), keepdims=True))
         costs = -np.log(_pooled(heat, reading.visibility, pool, tree.parts))

@@ -9,6 +9,7 @@ from posewire import fitted
 from posewire.articulation import likelihoods
 from posewire.articulation.joint_body import MODES
 from posewire.articulation.region import ENDS, UNIT_PX, Region
+from posewire.pictorial import Posterior
 from posewire.pictorial.limb_prior import SCALES, LimbGrid, LimbPrior
 from posewire.skeleton import JOINTS
 
@@ -44,6 +45,7 @@ class LimbEstimate(NamedTuple):
     sticks: np.ndarray  # (limbs, 2), in the region's units
     samples: np.ndarray  # (samples, limbs, 2) from the posterior
     costs: np.ndarray
+    posterior: Posterior
 
 
 class LimbBody:
@@ -82,7 +84,8 @@ class LimbBody:
             np.abs(grid.centres.imag) - region.box[3] / region.unit / 2,
         )
         unaries += np.clip(60 * outside + 1, 0, 6, dtype=np.float32)
-        drawn = grid.tree.posterior(unaries).sample(_SAMPLES, np.random.default_rng(region.person))
+        posterior = grid.tree.posterior(unaries)
+        drawn = posterior.sample(_SAMPLES, np.random.default_rng(region.person))
         labels = np.concatenate([grid.tree.best(unaries).labels[None], drawn])
         sticks = grid.sticks(labels)
         chosen = _consensus(
@@ -90,7 +93,7 @@ class LimbBody:
         )
         if [likelihood for likelihood, _ in self._likelihoods if likelihood.learn(region, chosen)]:
             return self.estimate(region)
-        return LimbEstimate(chosen, sticks[1:], costs)
+        return LimbEstimate(chosen, sticks[1:], costs, posterior)
 
     def modes(self, region: Region, estimate: LimbEstimate) -> tuple[np.ndarray, np.ndarray]:
         """Candidates for COCO's joints, as the joint body gives them, and which were looked for."""

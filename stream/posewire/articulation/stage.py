@@ -46,16 +46,17 @@ class ArticulationStage:
             settings.verifies,
             best_quality(settings),
         )
-        weights: dict[str, float] = {own.likelihood: 1.0} | own.also  # type: ignore[assignment]
         self._network = (
             PartNetwork(own)
-            if self._verifies or "network" in weights or settings.condensation.dynamics == "gait"
+            if self._verifies
+            or "network" in own.weights
+            or settings.condensation.dynamics == "gait"
             else None
         )
         self._body = (
             joint_body.JointBody(own.priors)
-            if set(weights) == {"network"}
-            else limb_body.LimbBody(weights, own.priors)
+            if own.on_joints
+            else limb_body.LimbBody(own.weights, own.priors)
         )
         self._complete, self._errors = Completion(own.priors), fitted.load("errors")
         self._wants_masks = settings.condensation.dynamics == "gait"
@@ -180,7 +181,7 @@ class ArticulationStage:
         reading: Reading | None,
     ) -> tuple[np.ndarray, np.ndarray]:
         cut_off = box[1] + box[3] > 0.97 * frame.size[1] and box[3] < 1.9 * box[2]
-        legs = reading.visibility[13:].max() > 0.4 if reading else not cut_off
+        legs = reading.has_legs if reading else not cut_off
         grid = body.grid(box, self._quality.coarseness, legs=bool(legs))
         region = Region(
             track.id, frame.image, box, grid, track.covered < 0.15, reading, self._probability

@@ -28,11 +28,11 @@ class CondensationStage:
         top, bottom = standing[EYES, 1].mean() - 0.07, standing[ANKLES, 1].mean() + 0.05
         self._standing = (standing - (0, top)) / (bottom - top)
         self.primary: int | None = None
-        self._walking = None
+        self.walkers = None
         if self._settings.dynamics == "gait":
             from posewire.latent.walking import Walkers  # its model is large, and seldom wanted
 
-            self._walking = Walkers()
+            self.walkers = Walkers()
 
     def step(
         self,
@@ -73,8 +73,8 @@ class CondensationStage:
                 )
                 people.append(person)
         self._filters = filters
-        if self._walking:
-            self._walking.step(
+        if self.walkers:
+            self.walkers.step(
                 frame, people, filters, {track.id: track for track in self._tracks}, quality
             )
         if self.primary not in filters:

@@ -41,10 +41,7 @@ class ForegroundStage:
         )
         if self._settings.background and self._empty_scene is None:
             raise PosewireError(f"cannot read the background picture {self._settings.background}")
-        silhouettes = "silhouette" in (
-            settings.articulation.likelihood,
-            *settings.articulation.also,
-        )
+        silhouettes = "silhouette" in settings.articulation.weights
         self._area = _SILHOUETTE_AREA if silhouettes or not self._settings.detector else _AREA
         self._quality, self._people, self._size = best_quality(settings), NO_BOXES, (0, 0)
 

@@ -11,7 +11,7 @@ from posewire.fitted import MODELS
 from posewire.networks.crops import CROP_SIZE, crop_window, cut
 from posewire.networks.session import planes, session
 from posewire.settings import Articulation, CustomModel
-from posewire.skeleton import JOINTS
+from posewire.skeleton import JOINTS, KNEES
 
 HEATMAP_SHAPE = (32, 24)
 
@@ -23,6 +23,10 @@ class Reading(NamedTuple):
     visibility: np.ndarray  # (17,)
     presence: float
     box: np.ndarray
+
+    @property
+    def has_legs(self) -> bool:
+        return max(self.visibility[KNEES[0] :].tolist()) > 0.4
 
 
 class PartNetwork:

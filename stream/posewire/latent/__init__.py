@@ -1,0 +1,1 @@
+"""Pose as regression in a latent space: Gaussian processes, and the model of walking."""

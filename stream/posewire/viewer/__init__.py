@@ -1,0 +1,1 @@
+"""The web viewer: one page, and the server that feeds it."""

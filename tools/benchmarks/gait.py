@@ -1,0 +1,159 @@
+"""The model of walking, on rendered walkers whom it was not trained on, and on real video.
+
+python -m tools.benchmarks.gait MOCAP [VIDEO...]
+"""
+
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import typer
+
+from posewire import Tracker, fitted
+from posewire.latent.gait import STEP_S, Evidence, GaitFilter, GaitModel
+from posewire.latent.silhouettes import standardised
+from posewire.poses import Gait
+from posewire.scene import figure
+from posewire.scene.motion import turned
+from posewire.scene.world import Scene
+from posewire.skeleton import HIPS
+from tools.benchmarks.videos import read_video
+from tools.fitting.strides import HELD_OUT_SUBJECTS, in_body_frame, is_gait
+from tools.mocap import Trial, read_trials
+
+SCENE = Scene(size=(640, 360), camera_height_m=1.7, tilt_deg=6, sway_m=0.6, pan_deg=5, zoom=1.3)
+SETTLE_S = 0.5
+
+
+def _degrees_apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.abs((first - second + 180) % 360 - 180)
+
+
+def _noisy_silhouette(polygons: list, rng: np.random.Generator) -> np.ndarray:
+    """Blotches cover about a tenth of the picture, and the box is a little off."""
+    mask = np.zeros(SCENE.size[::-1], np.uint8)
+    figure.paint(mask, polygons, mask=True)
+    blotches = cv2.resize(rng.normal(size=(72, 128)), SCENE.size) > 0.9
+    box = figure.extent(polygons)
+    box += rng.normal(0, 0.015 * box[3], 4)
+    x, y, width, height = window = np.rint(box + box[3] * np.array([-0.25, -0.1, 0.5, 0.2])).astype(
+        int
+    )
+    noisy = cv2.blur(
+        np.pad(mask ^ (np.uint8(255) * blotches), 200)[
+            200 + y : 200 + y + height, 200 + x : 200 + x + width
+        ],
+        (5, 5),
+    )
+    return standardised(noisy, window - 0.5 * np.array([1, 1, 0, 0]), box)
+
+
+def rendered_errors(
+    trial: Trial, heading: float, model: GaitModel, rng: np.random.Generator
+) -> dict[str, list]:
+    """Rows of joint error, the mean pose's error, and heading error."""
+    headings, every = in_body_frame(trial)[1], round(trial.rate_hz * STEP_S)
+    joints = trial.joints[::every][:75]
+    turn = heading - headings[len(joints) * every // 2]
+    joints = turned(joints - joints[len(joints) // 2, HIPS].mean(0) * [1, 1, 0], turn) + np.array(
+        [0, 7.5, 0.08 - joints[..., 2].min()]
+    )
+    tracker, alone = Tracker({"condensation": {"dynamics": "gait"}}), GaitFilter(model, 128, rng)
+    outfit, rows = figure.Outfit.random(rng), {"noisy silhouettes alone": [], "whole pipeline": []}
+    for index, pose in enumerate(joints):
+        now = index * STEP_S
+        image, polygons = SCENE.empty(now), figure.outlines(pose, outfit, SCENE.projection(now))
+        figure.paint(image, polygons)
+        people = tracker.update(
+            cv2.add(image, rng.integers(0, 12, image.shape, np.uint8)), now
+        ).people
+        gaits: list[Gait | None] = [
+            alone.step(STEP_S * bool(index), Evidence(_noisy_silhouette(polygons, rng)), 128),
+            people[0].gait if people else None,
+        ]
+        # Gait is relative to the line of sight, which differs from the world's by the walker's bearing.
+        hips = pose[HIPS].mean(0)
+        bearing = np.arctan2(hips[0] - SCENE.sway_m * np.sin(0.7 * now), hips[1])
+        truth, true_heading = turned(pose - hips, bearing), headings[index * every] + turn + bearing
+        mean_pose = turned(model.pose.offset[:51].reshape(17, 3), true_heading)
+        for found, gait in zip(rows.values(), gaits, strict=True):
+            if now >= SETTLE_S:
+                errors = [
+                    np.linalg.norm(each - truth, axis=1)[5:].mean()
+                    for each in (
+                        gait.joints_3d if gait else np.nan * truth,
+                        mean_pose,
+                        turned(mean_pose, -true_heading),
+                    )
+                ]
+                found.append(
+                    [
+                        *errors,
+                        _degrees_apart(gait.heading_deg, np.degrees(true_heading))
+                        if gait
+                        else np.nan,
+                    ]
+                )
+    return rows
+
+
+def on_rendered_walkers(mocap: Path) -> None:
+    model, rng = GaitModel.from_arrays(fitted.load("gait")), np.random.default_rng(0)
+    trials = [
+        trial
+        for trial in read_trials(mocap)
+        if is_gait(trial) and trial.subject in HELD_OUT_SUBJECTS
+    ]
+    results = [
+        rendered_errors(trial, 2.4 * index, model, rng) for index, trial in enumerate(2 * trials)
+    ]
+    for name in results[0]:
+        rows = np.concatenate([result[name] for result in results])
+        ours, oriented, plain, _ = 1000 * np.nanmean(rows, 0)
+        print(
+            f"{name}: a gait in {100 * np.isfinite(rows[:, 0]).mean():.0f} % of frames; joint error {ours:.0f} mm; "
+            f"mean pose {plain:.0f} mm, or {oriented:.0f} mm told the heading; median heading error {np.nanmedian(rows[:, 3]):.0f} degrees"
+        )
+
+
+def on_video(path: Path) -> None:
+    """A walker is unoccluded, and crossed half their height in the second round this frame."""
+    frames, fps = read_video(path)
+    tracker, spent, stream = Tracker({"condensation": {"dynamics": "gait"}}), [], []
+    walkers = tracker.condensation.walkers
+    step = walkers.step
+
+    def timed(*arguments: object) -> None:
+        start = time.process_time()
+        step(*arguments)
+        spent.append(time.process_time() - start)
+
+    walkers.step = timed
+    for index, image in enumerate(frames):
+        stream.append({person.id: person for person in tracker.update(image, index / fps).people})
+    reach, carried, agreement = round(fps / 2), [], []
+    for before, now, after in zip(stream, stream[reach:], stream[2 * reach :], strict=False):
+        for person in (now[who] for who in now.keys() & before.keys() & after.keys()):
+            travel = (after[person.id].box - before[person.id].box) @ [1, 0, 0.5, 0] / person.box[3]
+            if abs(travel) > 0.4 and person.state[13:].count("seen") == 4:
+                carried.append(person.gait is not None)
+                agreement += (
+                    [np.cos(np.radians(person.gait.heading_deg)) * travel > 0]
+                    if person.gait
+                    else []
+                )
+    each_ms = 1000 * sum(spent) / sum(map(len, stream))
+    print(
+        f"{path.parent.name}: {100 * np.mean(carried):.0f} % of walkers carry a gait; {100 * np.mean(agreement):.0f} % head the way they go; {each_ms:.2f} ms a person"
+    )
+
+
+def main(mocap: Path, videos: list[Path] = typer.Argument(None)) -> None:
+    on_rendered_walkers(mocap)
+    for video in videos or []:
+        on_video(video)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,46 @@
+"""Runs `Tracker` over videos, and scores the result with the outside scorer."""
+
+import importlib.util
+import json
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from posewire import Tracker
+from posewire.sources.files import Video
+
+
+def read_video(path: Path) -> tuple[Iterator[np.ndarray], float]:
+    video = Video(path)
+    return (picture.image for picture in video.pictures(print)), video.fps
+
+
+def scorer(shared: Path) -> ModuleType:
+    sys.dont_write_bytecode = True
+    spec = importlib.util.spec_from_file_location("score", shared / "bench" / "score.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def stream_name(video: Path) -> str:
+    return f"{video.parent.name if video.stem == 'video' else video.stem}.jsonl"
+
+
+def track(videos: list[Path], results: Path, settings: dict | None = None) -> float:
+    """Writes a stream for each video. Returns CPU milliseconds a frame, timed as the peers are."""
+    spent = []
+    results.mkdir(parents=True, exist_ok=True)
+    for video in videos:
+        (frames, fps), tracker, lines = read_video(video), Tracker(settings), []
+        for index, image in enumerate(frames):
+            start = time.process_time()
+            poses = tracker.update(image, index / fps)
+            spent.append(time.process_time() - start)
+            lines.append(json.dumps(poses.to_dict()) + "\n")
+        (results / stream_name(video)).write_text("".join(lines), encoding="utf-8")
+    return 1000 * float(np.mean(spent))
