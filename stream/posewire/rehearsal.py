@@ -22,7 +22,7 @@ from posewire.threads import one_thread
 
 
 @cache
-def _script() -> list[tuple[Frame, Proposals, Tracks, Parts]]:
+def script() -> list[tuple[Frame, Proposals, Tracks, Parts]]:
     """Three frames, with a true message from every stage. Two of the people overlap."""
     image, truth = demo_scene((320, 240)).render(0.0)
     looks, tracks, sightings = describe(image, truth.boxes), [], []
@@ -65,18 +65,18 @@ def _foreground(settings: Settings) -> None:
     stage = ForegroundStage(
         replace(settings, foreground=replace(settings.foreground, detections=""))
     )
-    for frame, *_ in _script():
+    for frame, *_ in script():
         stage.step(frame, [])
 
 
 def _association(settings: Settings) -> None:
     stage = AssociationStage(replace(settings, ground=GroundPlane()))
-    for frame, proposals, _, parts in _script():
+    for frame, proposals, _, parts in script():
         stage.step(frame, [proposals], [parts] if frame.index else [])
 
 
 def _articulation(settings: Settings) -> None:
-    frame, proposals, tracks, _ = _script()[0]
+    frame, proposals, tracks, _ = script()[0]
     ArticulationStage(settings).step(
         frame, [replace(tracks, people=tracks.people[::3])], [proposals], []
     )
@@ -84,7 +84,7 @@ def _articulation(settings: Settings) -> None:
 
 def _condensation(settings: Settings) -> None:
     stage = CondensationStage(settings)
-    for frame, proposals, tracks, parts in _script():
+    for frame, proposals, tracks, parts in script():
         stage.step(frame, [proposals], [tracks], [parts], best_quality(settings))
 
 

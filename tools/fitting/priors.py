@@ -54,7 +54,7 @@ def with_head(points: np.ndarray) -> np.ndarray:
     """COCO has no neck or head top: both lie on the line from the shoulders through the ears."""
     shoulders, ears = (
         points[..., SHOULDERS].mean(-1),
-        np.ma.masked_invalid(points[..., EARS]).mean(-1).filled(np.nan),
+        np.where(np.isnan(points[..., EARS]), points[..., EARS[::-1]], points[..., EARS]).mean(-1),
     )
     derived = shoulders[..., None] + (ears - shoulders)[..., None] * [0.3, 1.7]
     return np.concatenate(

@@ -6,6 +6,7 @@ from posewire import fitted
 from posewire.skeleton import JOINTS, stature
 
 _UNSEEN = 0.45
+_HIDDEN = 0.3  # how often a joint within the picture is not visible
 _SEEN_NOISE = 0.015**2  # in statures
 
 
@@ -40,6 +41,11 @@ class Completion:
             np.maximum(box[:2] - 0.1 * height, 0),
             np.minimum(box[:2] + box[2:] + 0.1 * height, frame_size),
         )
-        beyond = ~seen & ((guess < low) | (guess > high)).any(1)
+        # The chance that the pose alone gives it of lying beyond, weighed with the network's view.
+        excess = np.maximum(low - guess, guess - high).max(1)
+        unlikely = (1 - visibility) / (1 + np.exp((-1.7 * excess / sigma).clip(-30, 30)))
+        beyond = (
+            ~seen & (excess > 0) & (unlikely > visibility + _HIDDEN * (1 - visibility - unlikely))
+        )
         modes[beyond] = 0
         modes[beyond, 0] = np.column_stack([guess, sigma, np.ones(JOINTS)])[beyond]

@@ -39,13 +39,17 @@ MEASUREMENT_NOISE = np.array([0.04, 0.035, 0.06, 0.07])
 _ACCELERATION = np.array([0.35, 0.16, 0.04, 0.10])  # a second, after one second
 _WANDER = np.array([0.05, 0.05, 0.12, 0.10])  # after one second
 _FIRST_VELOCITY = np.array([0.7, 0.3, 0.05, 0.12])
+_STRAIGHT_S = 2.0  # how long someone who is hidden is expected to keep going
 _TAILS = 7.0  # degrees of freedom: boxes jump more often than a Gaussian allows
-_GATE = 40.0
-_NEWCOMER = 3.0  # minus the log density of new and false boxes, in the same units
-_RETURNING = -3.0  # the gain of turning up anywhere, after a long absence
+_GATE = -3.0  # a match that gains less is not considered
+_NEWCOMER = 5.0  # minus the log density of new and false boxes, in the same units
+_LEAVING = 0.5  # nats a second: someone unseen may have gone
+_RETURNING = -4.0  # the gain of turning up anywhere, after a long absence
 _LONG_ABSENCE_S = 1.0
 _ASKED = 2.0  # the gain from being the track whose crop gave the measurement
-_ALIKE, _LOOK_SLOPE = 0.25, 28.0  # the distance between looks that says nothing; nats for each unit
+_ALIKE = 0.37  # the distance between two looks that says nothing
+_LOOK_SLOPE = 25.0  # nats for each unit of it
+_LOOK_RANGE = (-6.0, 5.0)
 _LOOK_MEMORY = 20.0
 FORBIDDEN = -1e3
 
@@ -83,7 +87,8 @@ def look_gain(learned: np.ndarray, seen: np.ndarray) -> float:
     product = np.float32(0)
     for i in range(LOOK_SIZE):
         product += learned[i] * seen[i]
-    return min(4.0, max(-6.0, _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - product)))))
+    gain = _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - product)))
+    return min(_LOOK_RANGE[1], max(_LOOK_RANGE[0], gain))
 
 
 @kernel
@@ -110,6 +115,7 @@ def predict(table: np.ndarray, elapsed_s: float, motion: np.ndarray) -> None:
             covariance[axis, 0] += (0.2 * (box[axis] - (y if axis else x))) ** 2  # parallax
             box[axis + 2] = min(max(box[axis + 2] * zoom, 2.0), 1e5)
             velocity[axis + 2] *= np.exp(-t)  # nobody grows for long
+            velocity[axis] *= np.exp(-t / _STRAIGHT_S) if row["history"][0] < 0 else 1.0
 
 
 @kernel
@@ -120,32 +126,27 @@ def gains(table: np.ndarray, scan: Scan, expected: np.ndarray) -> np.ndarray:
     for index in range(len(table)):
         row = table[index]
         box, covariance = row["box"], row["covariance"]
-        returning = scan.time_s - row["seen_s"] > _LONG_ABSENCE_S and row["look_weight"] >= 5
+        unseen_s = scan.time_s - row["seen_s"]
+        returning = unseen_s > _LONG_ABSENCE_S and row["look_weight"] >= 5
         reach = 7 * np.sqrt(covariance[0, 0]) + _size(box)
+        prior = _NEWCOMER + np.log(expected[index] / (1 - expected[index])) - _LEAVING * unseen_s
         for m in range(len(scan.boxes)):
             if not returning and abs(scan.boxes[m, 0] - box[0]) > reach + scan.boxes[m, 2]:
                 continue
-            seen, asked = scan.boxes[m], scan.askers[m] == row["tree"]
-            distance, volume = 0.0, 1.0
+            seen, distance, volume = scan.boxes[m], 0.0, 1.0
             for axis in range(4):
                 variance = covariance[axis, 0] + _noise(seen, scan.clear[m], axis)
                 distance += (_measured(seen, axis) - box[axis]) ** 2 / variance
                 volume *= 2 * np.pi * variance / _size(seen) ** 2
-            gain = FORBIDDEN
-            if distance < _GATE or asked:
-                fit = -0.5 * np.log(volume) - (_TAILS + 4) / 2 * np.log1p(distance / _TAILS)
-                gain = fit + _NEWCOMER + np.log(expected[index] / (1 - expected[index]))
-            if returning:
-                gain = max(gain, _RETURNING)
-            if gain > FORBIDDEN:
-                gain += (
-                    scan.clear[m]
-                    * min(1.0, row["look_weight"] / 2)
-                    * look_gain(row["look"], scan.looks[m])
-                )
-                out[index, m] = (
-                    max(gain, 0.0) + _ASKED if asked and scan.time_s - row["seen_s"] < 0.3 else gain
-                )
+            gain = prior - 0.5 * np.log(volume) - (_TAILS + 4) / 2 * np.log1p(distance / _TAILS)
+            gain = max(gain, _RETURNING) if returning else gain
+            if gain > _GATE - _LOOK_RANGE[1]:
+                sureness = scan.clear[m] * min(1.0, row["look_weight"] / 2)
+                gain += sureness * look_gain(row["look"], scan.looks[m])
+            if scan.askers[m] == row["tree"] and unseen_s < 0.3:
+                gain = max(gain, 0.0) + _ASKED
+            if gain > _GATE:
+                out[index, m] = gain
     return out
 
 
@@ -171,8 +172,10 @@ def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -
             row["covariance"][axis],
             _noise(scan.boxes[main], scan.clear[main], axis),
         )
-        # Beyond three deviations the person has swerved or stood up, and the filter must follow.
-        pp = max(pp, mean**2 / 9 - noise)
+        if scan.askers[main] == row["tree"]:  # a surprise in their own crop is a swerve: follow it
+            pp = max(pp, mean**2 / 9 - noise)
+        else:  # a detector's is a box round half of them, or round two people: discount it
+            noise = max(noise, mean**2 / 4 - pp)
         shrink = (taken * (pp + noise) - (spread - mean**2)) / (pp + noise) ** 2
         row["box"][axis] += pp / (pp + noise) * mean
         row["velocity"][axis] += pv / (pp + noise) * mean

@@ -4,11 +4,10 @@ theirs, in proportion to its marginal probability over all assignments."""
 import numpy as np
 
 from posewire.association.clusters import cluster_labels
-from posewire.association.hypotheses import Branches
+from posewire.association.hypotheses import FORBIDDEN, Branches
 from posewire.association.nearest import with_births
 from posewire.compiled import kernel
 
-_NEGLIGIBLE = -4.0
 _MOST_EXACT = 8  # measurements in a cluster
 _MOVES_A_PAIR = 60
 
@@ -81,8 +80,8 @@ def sampled_marginals(ratios: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return time_held / (len(uniforms) - start)
 
 
-def decide(table: np.ndarray, gain: np.ndarray, serial: int) -> Branches:
-    ratios = np.where(gain > _NEGLIGIBLE, np.exp(gain), 0)
+def decide(table: np.ndarray, gain: np.ndarray, expected: np.ndarray, serial: int) -> Branches:
+    ratios = np.where(gain > FORBIDDEN, np.exp(np.maximum(gain, -50)), 0)
     shares = ratios / (1 + ratios)  # exact already, for a pair that stands alone
     persons, measurements = (np.ascontiguousarray(each) for each in np.nonzero(ratios))
     labels = cluster_labels(len(gain), persons, measurements)[persons]

@@ -17,7 +17,11 @@ class Pruning(NamedTuple):
     leaves: int = 6  # a tree
     margin: float = 9.0  # below the answer's score
     doubtful: float = 3.0  # a match that gains less may also be a newcomer
-    search_steps: int = 4000  # a cluster; the best set found by then is taken
+    loyalty: float = 3.0  # what a rival history must gain to overturn the last answer
+    search_steps: int = 500  # a cluster; the best set found by then is taken
+
+
+_USUAL = Pruning()
 
 
 @inlined
@@ -37,38 +41,47 @@ def _search(
     chosen: np.ndarray,
     steps: int,
 ) -> None:
-    """Branch and bound. Each tree's leaves run from its start, best first; `chosen` is feasible."""
-    count, best = len(trees), 0.0
-    bound, total, trying = np.zeros(count + 1), np.zeros(count + 1), np.empty(count, np.int64)
-    for level in range(count - 1, -1, -1):
-        bound[level] = bound[level + 1] + scores[starts[trees[level]]]
-        best += scores[chosen[trees[level]]]
+    """Branch and bound. Each tree's leaves run from its start, best first; `chosen` is feasible.
+
+    Trees with most to gain choose first, so the first answer found is already the greedy one.
+    A choice bars the later leaves that clash with it, and the bound counts only those left.
+    """
+    trees = trees[np.argsort(scores[chosen[trees]] - scores[starts[trees]])]
+    count, best, barred_at = (
+        len(trees),
+        scores[chosen[trees]].sum(),
+        np.full(len(scores), len(trees)),
+    )
+    total, trying = np.zeros(count + 1), np.empty(count, np.int64)
     level, trying[0] = 0, starts[trees[0]] - 1
     while level >= 0 and steps > 0:
-        steps -= 1
         trying[level] += 1
         leaf = trying[level]
-        if (
-            leaf == starts[trees[level] + 1]
-            or total[level] + scores[leaf] + bound[level + 1] <= best + 1e-9
-        ):
+        if leaf == starts[trees[level] + 1]:
             level -= 1
             continue
-        free = True
-        for above in range(level):
-            free = free and not _clash(histories, leaf, trying[above])
-        if free and level == count - 1:
-            best = total[level] + scores[leaf]
-            for above in range(count):
-                chosen[trees[above]] = trying[above]
-        elif free:
-            total[level + 1] = total[level] + scores[leaf]
+        if barred_at[leaf] < level:
+            continue
+        steps -= 1
+        bound = total[level + 1] = total[level] + scores[leaf]
+        for later in range(level + 1, count):
+            top = -np.inf
+            for other in range(starts[trees[later]], starts[trees[later] + 1]):
+                if barred_at[other] >= level:
+                    barred_at[other] = level if _clash(histories, leaf, other) else count
+                    top = max(top, scores[other]) if barred_at[other] == count else top
+            bound += top
+        if bound > best + 1e-9 and level == count - 1:
+            best, chosen[trees] = bound, trying
+        elif bound > best + 1e-9:
             level += 1
             trying[level] = starts[trees[level]] - 1
 
 
 @kernel
-def _leaves(table: np.ndarray, gain: np.ndarray, serial: int) -> tuple:
+def _leaves(
+    table: np.ndarray, gain: np.ndarray, expected: np.ndarray, serial: int, loyalty: float
+) -> tuple:
     """Every way to go on, by tree and best first. Parent -1 says that the tree is nobody."""
     room = 2 * len(table) + np.count_nonzero(gain > FORBIDDEN)
     parents, taken, scores = np.full(room, -1), np.full(room, -1), np.zeros(room)
@@ -86,14 +99,17 @@ def _leaves(table: np.ndarray, gain: np.ndarray, serial: int) -> tuple:
             for m in range(-1, gain.shape[1]):
                 if m < 0 or gain[last, m] > FORBIDDEN:
                     parents[count], taken[count] = last, m
-                    scores[count] = table[last]["score"] + (gain[last, m] if m >= 0 else 0.0)
+                    # Gains are against a miss, which a tree must pay for if it is to exist at all.
+                    miss = np.log1p(-expected[last]) if expected[last] > 0.1 else 0.0
+                    scores[count] = table[last]["score"] + miss + (gain[last, m] if m >= 0 else 0.0)
+                    scores[count] += loyalty * table[last]["answer"]
                     count += 1
             last += 1
         founding = False  # while its first measurement can be disputed, it may be nobody
         for age in range(DEPTH):
             founding |= table[first]["history"][age] == table[first]["tree"]
         if founding or answer < 0:
-            scores[count] = -1e-6
+            scores[count] = loyalty * (answer < 0) - 1e-6
             count += 1
         for leaf in range(starts[trees] + 1, count):  # insertion sort: there are few
             while leaf > starts[trees] and scores[leaf] > scores[leaf - 1]:
@@ -148,8 +164,12 @@ def _choose(
 
 
 @kernel
-def _decide(table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning) -> Branches:
-    parents, taken, scores, histories, starts, safe = _leaves(table, gain, serial)
+def _decide(
+    table: np.ndarray, gain: np.ndarray, expected: np.ndarray, serial: int, pruning: Pruning
+) -> Branches:
+    parents, taken, scores, histories, starts, safe = _leaves(
+        table, gain, expected, serial, pruning.loyalty
+    )
     chosen, count = _choose(scores, histories, starts, safe, pruning.search_steps), 0
     room = len(histories) + gain.shape[1]
     rows, takes, totals, answers = (
@@ -176,6 +196,7 @@ def _decide(table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning) 
                     scores[leaf],
                     leaf == answer,
                 )
+                totals[count] -= pruning.loyalty * table[parents[leaf]]["answer"]
                 count, kept = count + 1, kept + (leaf != answer)
     for m in range(gain.shape[1]):
         if explained[m] < pruning.doubtful:
@@ -189,6 +210,10 @@ def _decide(table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning) 
 
 
 def decide(
-    table: np.ndarray, gain: np.ndarray, serial: int, pruning: Pruning = Pruning()
+    table: np.ndarray,
+    gain: np.ndarray,
+    expected: np.ndarray,
+    serial: int,
+    pruning: Pruning = _USUAL,
 ) -> Branches:
-    return _decide(table, gain, serial, pruning)
+    return _decide(table, gain, expected, serial, pruning)

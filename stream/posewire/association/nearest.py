@@ -19,7 +19,7 @@ def with_births(shares: np.ndarray) -> Branches:
     )
 
 
-def decide(table: np.ndarray, gain: np.ndarray, serial: int) -> Branches:
+def decide(table: np.ndarray, gain: np.ndarray, expected: np.ndarray, serial: int) -> Branches:
     shares = np.zeros_like(gain)
     shares[linear_sum_assignment(np.maximum(gain, 0), maximize=True)] = 1
     return with_births(shares * (gain > 0))

@@ -10,22 +10,21 @@ from importlib import import_module
 import numpy as np
 
 from posewire import limits
-from posewire.association import hypotheses
+from posewire.association import hypotheses, lifecycle
 from posewire.association.appearance import LOOK_SIZE
 from posewire.association.ground import GroundTracker
 from posewire.association.hypotheses import HYPOTHESIS, Scan
 from posewire.association.identities import Identities
 from posewire.association.occlusion import depth_order, in_depth_order
-from posewire.boxes import NO_BOXES, clipped, overlaps, stacked
+from posewire.boxes import NO_BOXES, overlaps, stacked
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Parts, Proposals, Track, Tracks
 from posewire.settings import Settings
 
-_SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
+
 _SILENCE_S = 0.5
 _DISTRUST_S = 1.0  # how long a rejected proposal is not tried again
-_SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
-_WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
+
 _NO_LOOKS = np.zeros((0, LOOK_SIZE), np.float32)
 
 
@@ -36,7 +35,9 @@ class AssociationStage:
             f"posewire.association.{'mht' if self._settings.method == 'flow' else self._settings.method}"
         )
         getattr(method, "warm_up", lambda: None)()
-        self._decide: Callable[[np.ndarray, np.ndarray, int], hypotheses.Branches] = method.decide
+        self._decide: Callable[[np.ndarray, np.ndarray, np.ndarray, int], hypotheses.Branches] = (
+            method.decide
+        )
         self._identities, self._ground = Identities(restarts), GroundTracker(settings.ground)
         self._table, self._serial = np.zeros(0, HYPOTHESIS), 0
         self._time_s: float | None = None
@@ -82,6 +83,12 @@ class AssociationStage:
     ) -> Scan:
         self._serial += len(boxes)
         clear = 1 - depth_order(boxes, self._size[1])[1]
+        recent = self._table["answer"] & (time_s - self._table["seen_s"] < lifecycle.SEARCH_S)
+        if askers is None and recent.sum() > 1:
+            # Where two people are expected and one box is found, it may be round them both,
+            # so no look is learned from it.
+            union = overlaps(boxes, hypotheses.outlines(self._table[recent]))[0]
+            clear = np.where((union > 0.2).sum(1) > 1, np.minimum(clear, 0.8), clear)
         return Scan(
             time_s,
             self._serial - len(boxes),
@@ -107,7 +114,11 @@ class AssociationStage:
         expected = self._expected(looked_for)
         gain = hypotheses.gains(self._table, scan, expected)
         self._table = hypotheses.grow(
-            self._table, scan, gain, expected, self._decide(self._table, gain, scan.serial)
+            self._table,
+            scan,
+            gain,
+            expected,
+            self._decide(self._table, gain, expected, scan.serial),
         )
         if self.on_scan:
             self.on_scan(frame, scan, self._table)
@@ -145,7 +156,7 @@ class AssociationStage:
         """Give each unexplained proposal a crop: as a lost person if it may be one, or as a new one."""
         table, trees = self._table, self._table["tree"].tolist()
         lost = np.array([tree in self._missed for tree in trees], bool) | (
-            now - table["seen_s"] > _SEARCH_S
+            now - table["seen_s"] > lifecycle.SEARCH_S
         )
         self._distrusted = [entry for entry in self._distrusted if entry[0] > now]
         known = hypotheses.outlines(table[table["answer"] & ~lost])
@@ -176,13 +187,7 @@ class AssociationStage:
         self._table = np.concatenate([table, born], dtype=HYPOTHESIS)
 
     def _forget(self, now: float) -> None:
-        table = self._table
-        unseen_s, lived_s = now - table["seen_s"], table["seen_s"] - table["born_s"]
-        alive = unseen_s <= np.minimum(self._settings.memory_s, 0.4 + 8 * lived_s)
-        if not alive.all():
-            self._table = table[
-                alive & ~np.isin(table["tree"], table["tree"][~alive & table["answer"]])
-            ]
+        self._table = lifecycle.survivors(self._table, now, self._settings.memory_s)
         trees = set(self._table["tree"].tolist())
         self._identities.keep_only(trees, now)
         self._missed &= trees
@@ -192,59 +197,44 @@ class AssociationStage:
         now = frame.time_s
         self._forget(now)
         rows, people, trees = self._table[self._table["answer"]], [], []
-        columns = (
-            rows[name].tolist()
-            for name in ("tree", "seen_s", "born_s", "hits", "evidence", "certainty")
-        )
-        for box, row, (tree, seen_s, born_s, hits, evidence, certainty) in zip(
-            hypotheses.outlines(rows), rows, zip(*columns, strict=True), strict=True
+        boxes = hypotheses.outlines(rows)
+        for box, velocity, state in zip(
+            boxes, rows["velocity"][:, :2].copy(), lifecycle.states(rows, boxes, frame), strict=True
         ):
-            unseen_s, asked = now - seen_s, self._asked.get(tree) if verified else None
-            if asked is None and unseen_s > max(_SEARCH_S, self._settings.coast_s):
-                continue
-            missed = tree in self._missed if verified else unseen_s > 0
-            known = self._identities.is_published(self._identities.of_tree.get(tree, 0))
-            in_view = (
-                clipped(box, frame.size)[2:].prod() / (box[2] * box[3])
-                if missed or unseen_s > 0.15
-                else 1.0
+            asked, missed = (
+                self._asked.get(state.tree) if verified else None,
+                state.tree in self._missed if verified else state.unseen_s > 0,
             )
-            if missed:
-                placed = row["covariance"][0, 0] < (_WELL_KNOWN * box[3]) ** 2 and in_view > 0.85
-                shown = (
-                    known
-                    and placed
-                    and unseen_s <= min(self._settings.coast_s, (seen_s - born_s) / 2)
-                    and asked is None
-                )
+            known = self._identities.is_published(self._identities.of_tree.get(state.tree, 0))
+            if asked is not None:
+                shown = False
+            elif missed:
+                shown = known and state.may_coast(self._settings.coast_s)
             elif verified:
-                shown = hits > 0 and asked is None and in_view > 0.3
+                shown = state.hits > 0 and state.worth_a_crop
             else:
-                shown = (
-                    known
-                    or evidence > (_SURE if hits > 1 else 3.5)
-                    or (evidence > _PROBABLE and self._serial == len(rows))
+                shown = known or state.is_confirmed(first_scan=self._serial == len(rows))
+            if shown or asked is not None or (verified and state.worth_a_crop):
+                identity, established = (
+                    self._identities.take(state.tree, now),
+                    state.hits > 0 and asked is None,
                 )
-            if not (shown or (verified and (asked is not None or in_view > 0.3))):
-                continue
-            identity = self._identities.take(tree, now)
-            if shown and not known:
-                self._identities.mark_published(identity)
-            score = 1 / (1 + np.exp(-evidence))
-            people.append(
-                Track(
-                    identity,
-                    box if asked is None else asked,
-                    row["velocity"][:2].copy(),
-                    float(score),
-                    certainty,
-                    hits > 0 and asked is None,
-                    bool(shown),
-                    missed,
-                    0.0,
+                if shown and not known:
+                    self._identities.mark_published(identity)
+                people.append(
+                    Track(
+                        identity,
+                        box if asked is None else asked,
+                        velocity,
+                        state.score,
+                        state.certainty,
+                        established,
+                        shown,
+                        missed,
+                        0.0,
+                    )
                 )
-            )
-            trees.append(tree)
+                trees.append(state.tree)
         ordered = in_depth_order(people, frame.size[1])[: limits.PEOPLE]
         self._covered = {tree: person.covered for tree, person in zip(trees, people, strict=True)}
         self._ground.update(frame, ordered)

@@ -1,0 +1,111 @@
+"""Births, coasting and deaths: when a track is believed, published and forgotten."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.association.hypotheses import outlines
+from posewire.boxes import overlaps
+from posewire.compiled import kernel
+from posewire.messages import Frame
+
+SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
+_SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
+_YOUNG_S = 2.0
+_SAME_LOOK = 0.88  # as a Bhattacharyya coefficient
+_WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
+
+
+class State(NamedTuple):
+    tree: int
+    hits: int
+    evidence: float
+    certainty: float
+    unseen_s: float
+    lived_s: float
+    doubt: float  # of its position, in its heights
+    in_view: float  # the share of its box
+    crowded: float  # the most of its box that lies in an older track's
+
+    @property
+    def score(self) -> float:
+        return 1 / (1 + math.exp(-self.evidence))
+
+    @property
+    def worth_a_crop(self) -> bool:
+        return self.unseen_s <= SEARCH_S and self.in_view > 0.3
+
+    def is_confirmed(self, *, first_scan: bool) -> bool:
+        """For detections that no network verifies. One on top of someone else is often a
+        second box for them, or for a person who was hidden there, so it must last longer."""
+        if first_scan:
+            return self.evidence > _PROBABLE
+        return self.evidence > _SURE and self.hits >= (2 if self.crowded < 0.3 else 4)
+
+    def may_coast(self, coast_s: float) -> bool:
+        well_known = self.doubt < _WELL_KNOWN and self.in_view > 0.85
+        return well_known and self.unseen_s <= min(coast_s, self.lived_s / 2)
+
+
+@kernel
+def _measures(
+    rows: np.ndarray, inside: np.ndarray, time_s: float, width: int, height: int
+) -> np.ndarray:
+    measures = np.zeros((len(rows), 7))
+    for index in range(len(rows)):
+        row, in_view, crowded = rows[index], 1.0, 0.0
+        box = row["box"]
+        for axis, side in enumerate((width, height)):
+            low, high = box[axis] - box[axis + 2] / 2, box[axis] + box[axis + 2] / 2
+            in_view *= max(0.0, min(high, side) - max(low, 0.0)) / box[axis + 2]
+        for other in range(len(rows)):
+            if rows[other]["hits"] > row["hits"] and time_s - rows[other]["seen_s"] < SEARCH_S:
+                crowded = max(crowded, inside[index, other])
+        unseen_s, lived_s = time_s - row["seen_s"], row["seen_s"] - row["born_s"]
+        doubt = np.sqrt(row["covariance"][0, 0]) / box[3]
+        for column, value in enumerate(
+            (row["evidence"], row["certainty"], unseen_s, lived_s, doubt, in_view, crowded)
+        ):
+            measures[index, column] = value
+    return measures
+
+
+def states(rows: np.ndarray, boxes: np.ndarray, frame: Frame) -> list[State]:
+    measures = _measures(rows, overlaps(boxes, boxes)[1], frame.time_s, *frame.size).tolist()
+    columns = zip(rows["tree"].tolist(), rows["hits"].tolist(), measures, strict=True)
+    return [State(tree, hits, *rest) for tree, hits, rest in columns]
+
+
+@kernel
+def _doomed(table: np.ndarray, union: np.ndarray, time_s: float, memory_s: float) -> np.ndarray:
+    doomed = np.zeros(len(table), np.bool_)
+    for index in range(len(table)):
+        row = table[index]
+        lived_s = row["seen_s"] - row["born_s"]
+        doomed[index] = time_s - row["seen_s"] > min(memory_s, 0.4 + 8 * lived_s)
+        for other in range(len(table) if row["answer"] and lived_s < _YOUNG_S else 0):
+            elder = table[other]
+            taking_turns = (
+                row["hits"] > 0
+                and row["seen_s"] != elder["seen_s"]
+                and time_s - elder["seen_s"] < SEARCH_S
+            )
+            if (
+                union[index, other] > 0.3
+                and elder["answer"]
+                and elder["born_s"] < row["born_s"]
+                and taking_turns
+            ):
+                doomed[index] |= (row["look"] * elder["look"]).sum() > _SAME_LOOK
+    return doomed
+
+
+def survivors(table: np.ndarray, time_s: float, memory_s: float) -> np.ndarray:
+    """A person is remembered the longer for having been seen the longer. A young track that lies
+    on an older one, looks like it and takes turns with it is its double. A tree goes with its answer."""
+    boxes = outlines(table)
+    doomed = _doomed(table, overlaps(boxes, boxes)[0], time_s, memory_s)
+    if not doomed.any():
+        return table
+    return table[~doomed & ~np.isin(table["tree"], table["tree"][doomed & table["answer"]])]

@@ -1,0 +1,51 @@
+"""Turn a run's two networks into the 8-bit ones that ship: python -m tools.networks.quantise RUN OUT"""
+
+import logging
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import typer
+from onnxruntime.quantization import (
+    CalibrationDataReader,
+    QuantType,
+    quant_pre_process,
+    quantize_static,
+)
+
+from posewire.networks.session import planes
+from tools.networks import corpus as corpora
+from tools.networks.detector_samples import DetectorSampler
+from tools.networks.part_samples import PartSampler
+
+
+class Samples(CalibrationDataReader):
+    def __init__(self, sampler: PartSampler | DetectorSampler, count: int) -> None:
+        self._batches = (
+            {"pixels": planes(np.ascontiguousarray(sampler().pixels))} for _ in range(count)
+        )
+
+    def get_next(self) -> dict | None:
+        return next(self._batches, None)
+
+
+def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
+    logging.disable(logging.WARNING)
+    corpus = corpora.load(sets, run, run, run)
+    for name, sampler in (("parts", PartSampler), ("detector", DetectorSampler)):
+        with tempfile.TemporaryDirectory() as folder:
+            folded = Path(folder) / "folded.onnx"
+            quant_pre_process(run / f"{name}.onnx", folded, skip_symbolic_shape=True)
+            quantize_static(
+                folded, out / f"{name}.onnx", Samples(sampler(corpus, 0), 96), per_channel=True,
+                reduce_range=True,  # seven-bit weights: eight would overflow on processors without VNNI
+                activation_type=QuantType.QUInt8, weight_type=QuantType.QInt8,
+                op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Gemm"],
+                # The outputs keep their precision: steps in them would shake joints and tie peaks.
+                nodes_to_exclude=["/network/cells/Conv", "/network/facts/Gemm", "/Add"],
+                extra_options={"CalibMovingAverage": True},
+            )  # fmt: skip
+
+
+if __name__ == "__main__":
+    typer.run(main)
