@@ -1,4 +1,5 @@
-"""Two Ray nodes on loopback run two cameras, and one node is lost. Prints the seconds to recover."""
+"""Two Ray nodes on loopback run two cameras, and one node is lost. Prints the seconds to
+recover."""
 
 import os
 import tempfile
@@ -6,7 +7,7 @@ import time
 from pathlib import Path
 
 from posewire import Subscriber
-from tests.running import PATIENCE_S, POSEWIRE, first_where, free_endpoint, started
+from tools.processes import PATIENCE_S, POSEWIRE, first_where, free_endpoint, started
 
 os.environ |= {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -26,7 +27,8 @@ def main():
         worker = cluster.add_node(**small)
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "fleet.toml").write_text(
-                'run.source = "demo://"\nrun.loop = true\ncapture.fps = 10\n[[cameras]]\n[[cameras]]\n'
+                'run.source = "demo://"\nrun.loop = true\ncapture.fps = 10\n[[cameras]]\n'
+                "[[cameras]]\n"
             )
             command = [
                 *POSEWIRE,

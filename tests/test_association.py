@@ -67,9 +67,11 @@ def best_total_by_brute_force(table, scans):
     table, expected, best = table.copy(), np.full(len(table), 0.8), -np.inf
     hypotheses.predict(table, 0.1, IDENTITY)
     gain, count = hypotheses.gains(table, scans[0], expected), len(scans[0].boxes)
-    for taken in assignments(len(table), count):
+    for taken, *founds in itertools.product(
+        assignments(len(table), count), *[(False, True)] * count
+    ):
         if all(gain[row, m] > FORBIDDEN for row, m in enumerate(taken) if m >= 0):
-            free = [m for m in range(count) if m not in taken]
+            free = [m for m in range(count) if m not in taken and founds[m]]  # the rest are clutter
             parents, shares = (
                 np.array([*range(len(table)), *[-1] * len(free)]),
                 np.eye(count + 1)[[*taken, *free], :count].copy(),
@@ -229,7 +231,7 @@ def test_tracks_are_carried_through_the_cameras_motion():
 
 def test_the_person_whose_feet_are_lower_is_in_front():
     order, covered = depth_order(
-        np.array([[0.0, 0, 40, 100], [20, 0, 40, 120], [200, 0, 40, 90]]), 480
+        np.array([[0.0, 0, 40, 100], [20, 0, 40, 120], [200, 0, 40, 90]]), np.ones(3, bool), 480
     )
     assert order.tolist() == [1, 0, 2]
     assert covered.tolist() == [0.5, 0, 0]

@@ -14,7 +14,7 @@ import pytest
 
 from posewire import Subscriber
 from posewire.bus.topics import NODES
-from tests.running import (
+from tools.processes import (
     PATIENCE_S,
     POSEWIRE,
     eventually,
@@ -181,12 +181,18 @@ def test_a_read_only_install_still_works(tmp_path):
         Path(package.__file__).parent,
         "from posewire.pictorial import distance_transform as d; print(d([0, 9], [1]))",
     )
-    script = f"mount --bind -o ro '{folder}' '{folder}'; export HOME=/dev/null XDG_CACHE_HOME=/dev/null; unset NUMBA_CACHE_DIR"
+    script = (
+        f"mount --bind -o ro '{folder}' '{folder}'; "
+        "export HOME=/dev/null XDG_CACHE_HOME=/dev/null; unset NUMBA_CACHE_DIR"
+    )
     assert in_own_mounts(script, sys.executable, "-c", program).stdout == "[0. 1.]\n"
 
 
 def test_a_wall_clock_that_jumps_moves_only_the_stamps():
-    jumping = "import time; now, calls = time.time_ns, iter(range(10**9)); time.time_ns = lambda: now() - 3600 * 10**9 * (next(calls) > 20); from posewire_launch.cli import main; main()"
+    jumping = (
+        "import time; now, calls = time.time_ns, iter(range(10**9)); time.time_ns = lambda: "
+        "now() - 3600 * 10**9 * (next(calls) > 20); from posewire_launch.cli import main; main()"
+    )
     command = [
         sys.executable,
         "-c",
@@ -216,7 +222,8 @@ def test_a_wall_clock_that_jumps_moves_only_the_stamps():
 
 def test_one_cameras_failure_leaves_the_others_alone(tmp_path):
     (tmp_path / "site.toml").write_text(
-        '[run]\nlive = true\nloop = true\n[[cameras]]\nrun.source = "demo://"\ncapture.name = "door"\n[[cameras]]\nrun.source = 57\n[[cameras]]\nrun.source = "demo://"\n'
+        '[run]\nlive = true\nloop = true\n[[cameras]]\nrun.source = "demo://"\n'
+        'capture.name = "door"\n[[cameras]]\nrun.source = 57\n[[cameras]]\nrun.source = "demo://"\n'
     )
     endpoint = free_endpoint()
     with contextlib.ExitStack() as stack:

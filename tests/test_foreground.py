@@ -104,10 +104,15 @@ CLEAN = "1,-1,11.5,21,30,60,0.9,-1,-1,-1\n3,-1,41,21,30,60,0.5,-1,-1,-1\n"
 @pytest.mark.parametrize(
     "saved",
     [
-        CLEAN, "\ufeff" + CLEAN.replace("\n", "\r\n"), CLEAN.replace(",", ";").replace(".", ","), CLEAN.replace(",", "\t"), CLEAN.replace(",", " "),
-        "Detections,,\n\nframe,id,left,top,width,height,conf\n" + CLEAN + ",,,,,\n", CLEAN.replace("11.5", '"11.5"'),
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " "),
+        "Detections,,\n\nframe,id,left,top,width,height,conf\n" + CLEAN + ",,,,,\n",
+        CLEAN.replace("11.5", '"11.5"'),
     ],
-)  # fmt: skip
+)
 def test_detections_as_spreadsheets_save_them_give_the_same_result(saved, tmp_path):
     (tmp_path / "det.txt").write_bytes(saved.encode())
     found = read_detections(str(tmp_path / "det.txt"))

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from posewire import Subscriber
-from tests.running import PATIENCE_S, POSEWIRE, first_where, posewire, started
+from tools.processes import PATIENCE_S, POSEWIRE, first_where, posewire, started
 
 ADDRESSES = {"robot": "10.77.0.1", "server": "10.77.0.2"}
 
@@ -68,7 +68,10 @@ def test_a_robot_captures_and_a_server_infers_through_a_cut_and_with_another_clo
         other_clock = [
             sys.executable,
             "-c",
-            "import time; now = time.monotonic_ns; time.monotonic_ns = lambda: now() + 10**14; from posewire_launch.cli import main; main()",
+            (
+                "import time; now = time.monotonic_ns; time.monotonic_ns = lambda: "
+                "now() + 10**14; from posewire_launch.cli import main; main()"
+            ),
         ]
         stack.enter_context(
             started(

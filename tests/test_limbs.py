@@ -19,10 +19,15 @@ def region_of(person, coarseness=0, **options):
 
 def test_fitting_recovers_a_known_limb_prior():
     known = LimbPrior(
-        parents=np.array([-1, 0, 1]), lengths=np.outer([0.4, 0.3, 0.2], [1, 1, 1]),
-        anchors=np.array([[0, 0], [-0.5, 0.4 + 0.2j], [-0.45, 0.5]]), offset=np.array([0.1 - 0.2j, 0, 0]),
-        spread=np.array([[0.1, 0.05], [0.01, 0.02], [0.015, 0.01]]), turn=np.array([1.5, 3.0, -0.5]), turn_spread=np.array([0.2, 0.5, 0.7]), scale_spread=np.zeros(3),
-    )  # fmt: skip
+        parents=np.array([-1, 0, 1]),
+        lengths=np.outer([0.4, 0.3, 0.2], [1, 1, 1]),
+        anchors=np.array([[0, 0], [-0.5, 0.4 + 0.2j], [-0.45, 0.5]]),
+        offset=np.array([0.1 - 0.2j, 0, 0]),
+        spread=np.array([[0.1, 0.05], [0.01, 0.02], [0.015, 0.01]]),
+        turn=np.array([1.5, 3.0, -0.5]),
+        turn_spread=np.array([0.2, 0.5, 0.7]),
+        scale_spread=np.zeros(3),
+    )
     found = LimbPrior.fit(known.sample(20_000, np.random.default_rng(0)), known.parents)
     for name in ("lengths", "anchors", "offset", "spread", "turn", "turn_spread"):
         np.testing.assert_allclose(

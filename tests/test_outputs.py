@@ -8,7 +8,7 @@ import pytest
 from pythonosc.osc_packet import OscPacket
 
 from posewire.outputs.osc import Osc
-from tests.running import posewire
+from tools.processes import posewire
 
 
 @pytest.fixture(scope="module")

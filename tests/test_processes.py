@@ -11,10 +11,10 @@ import zmq
 from posewire import Tracker
 from posewire.bus.topics import NODES
 from posewire.sources.files import Video
-from tests.running import (
+from tests.comparing import assert_same_people
+from tools.processes import (
     PATIENCE_S,
     POSEWIRE,
-    assert_same_people,
     first_where,
     free_endpoint,
     free_port,

@@ -19,7 +19,10 @@ from tests.test_foreground import CLEAN
 from tests.test_ground import ROS
 from tests.test_subscriber import message
 
-LAUNCH = '[run]\nout = ["a.csv"]\n[articulation]\ncrops = 3\nalso.colour = 0.5\n[[cameras]]\nrun.source = "a.mp4"\n'
+LAUNCH = (
+    '[run]\nout = ["a.csv"]\n[articulation]\ncrops = 3\nalso.colour = 0.5\n[[cameras]]\n'
+    'run.source = "a.mp4"\n'
+)
 SPLINTERS = [
     b"",
     b"\n",

@@ -17,8 +17,8 @@ from rosbags.typesys import Stores, get_typestore
 from posewire.secrets import without_secrets
 from posewire.settings import Capture
 from posewire.sources import open_source
-from tests.running import (
-    assert_same_people,
+from tests.comparing import assert_same_people
+from tools.processes import (
     eventually,
     first_where,
     free_port,
@@ -220,7 +220,8 @@ def test_an_mjpeg_stream_that_stalls_and_returns_at_another_size_is_picked_up(sc
     class Camera(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.wfile.write(
-                b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n"
+                b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; "
+                b"boundary=frame\r\n\r\n"
             )
             image = showing["image"]
             jpeg = cv2.imencode(".jpg", image)[1].tobytes()
@@ -248,8 +249,10 @@ def test_an_mjpeg_stream_that_stalls_and_returns_at_another_size_is_picked_up(sc
 def test_an_rtsp_camera_is_tracked_and_regained_and_its_password_shows_nowhere(clip, tmp_path):
     port = free_port()
     (tmp_path / "server.yml").write_text(
-        f"logLevel: error\nrtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths: {{all_others: }}\n"
-        "authInternalUsers: [{user: me, pass: hunter2, permissions: [{action: publish}, {action: read}]}]\n"
+        f"logLevel: error\nrtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: "
+        f"no\nhls: no\nwebrtc: no\nsrt: no\npaths: {{all_others: }}\n"
+        "authInternalUsers: [{user: me, pass: hunter2, permissions: [{action: publish}, "
+        "{action: read}]}]\n"
     )
     url = f"rtsp://me:hunter2@127.0.0.1:{port}/door"
 

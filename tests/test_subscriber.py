@@ -8,7 +8,7 @@ import zmq
 
 from posewire import Subscriber, limits
 from posewire.poses import pack
-from tests.running import eventually, first_where, free_endpoint, posewire, publishing
+from tools.processes import eventually, first_where, free_endpoint, posewire, publishing
 
 
 def message(frame, ids=(), **fields):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from posewire import Subscriber
-from tests.running import (
+from tools.processes import (
     PATIENCE_S,
     POSEWIRE,
     eventually,
@@ -124,7 +124,10 @@ def test_the_page_can_be_the_camera(clip, tmp_path):
     not (shutil.which("xvfb-run") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
 def test_the_window_opens_and_q_ends_the_run():
-    script = '"$@" & window=$(xdotool search --sync --onlyvisible --name "posewire: cam0"); sleep 1; xdotool mousemove --window "$window" 50 50 windowfocus "$window" key q; wait $!'
+    script = (
+        '"$@" & window=$(xdotool search --sync --onlyvisible --name "posewire: cam0"); '
+        'sleep 1; xdotool mousemove --window "$window" 50 50 windowfocus "$window" key q; wait $!'
+    )
     command = [
         "xvfb-run",
         "-a",

@@ -8,13 +8,14 @@ import time
 import warnings
 from dataclasses import replace
 from importlib import import_module
+from typing import Any
 
 from posewire.bus.topics import NODES, Status
 from posewire_nodes import node
 from posewire_nodes.plan import Plan
 
 # A forked node shares the launcher's compiled code, so it is warm at once and takes little memory.
-_PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _SILENT_S, _STUCK_S = 1.2, 5.0  # of a live node
 _PATIENT_S = 120.0  # in lock-step, and for a node that is starting
 _MOST_RESTARTS, _FORGIVEN_S = 5, 60.0
@@ -27,6 +28,7 @@ class Child:
         self.error: Status | None = None
         self.restart_at_s: float | None = None
         self._restarts, self._deaths_s, self._heard_s, self._frozen = 0, list[float](), 0.0, False
+        self._stop = _PROCESSES.RawValue("b")
         self._serve = import_module(f"posewire_nodes.{name.rstrip('0123456789')}").serve
 
     def start(self) -> None:
@@ -38,8 +40,9 @@ class Child:
             plan = replace(plan, resume_frame=self.status.frame + 2 + round(missed))
             plan.source.known_good = True  # type: ignore[union-attr]
         self.process = _PROCESSES.Process(
-            target=node.live, args=(self._serve, self.name, plan, self._restarts, os.getpid())
-        )  # type: ignore[attr-defined]
+            target=node.live,
+            args=(self._serve, self.name, plan, self._restarts, os.getpid(), self._stop),
+        )
         with warnings.catch_warnings(
             action="ignore", category=DeprecationWarning
         ):  # of threads, which a node leaves alone
@@ -51,6 +54,11 @@ class Child:
             None,
             False,
         )
+
+    def ask_to_stop(self) -> None:
+        """By a flag and not a signal: a node that is sent SIGTERM has been killed, and is
+        restarted."""
+        self._stop.value = 1
 
     def hear(self, status: Status) -> None:
         if status.pid == self.process.pid:

@@ -1,7 +1,6 @@
 """The `posewire` command. What is slow to import is imported only by the command that needs it."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -33,7 +32,10 @@ Out = Annotated[
     typer.Option(
         "--out",
         metavar="FILE",
-        help="-, .jsonl, .csv, .txt (MOTChallenge), .openpose, .mp4, .png or osc://HOST:PORT. Repeatable.",
+        help=(
+            "-, .jsonl, .csv, .txt (MOTChallenge), .openpose, .mp4, .png or osc://HOST:PORT. "
+            "Repeatable."
+        ),
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace an output file that exists.")]
@@ -75,20 +77,19 @@ Keys = Annotated[
 ]
 
 
-def _cameras(
-    launch: str | None, assignments: list[str] | None, detections: str | None = None, **options: Any
-) -> list:
-    from posewire_launch.launchfile import load
+def _cameras(given: dict[str, Any]) -> list:
+    """Each camera's settings, from a command's parameters. An option is the `run` key of its
+    name."""
+    from posewire_launch.launchfile import Run, load
 
-    given = {f"run.{key}": value for key, value in options.items() if value}
-    return load(
-        launch,
-        assignments or [],
-        given | ({"foreground.detections": detections} if detections else {}),
-    )
+    options = {f"run.{key}": given[key] for key in Run.__struct_fields__ if given.get(key)}
+    if given.get("detections"):
+        options["foreground.detections"] = given["detections"]
+    return load(given.get("launch"), given.get("assignments") or [], options)
 
 
-def _run(context: typer.Context, cameras: list, nodes: tuple[str, ...] | None = None) -> None:
+def _run(context: typer.Context, nodes: tuple[str, ...] | None = None, **changes: Any) -> None:
+    cameras = _cameras(context.params | changes)
     from posewire_launch.running import run
 
     run(cameras, context.obj, nodes)
@@ -96,98 +97,91 @@ def _run(context: typer.Context, cameras: list, nodes: tuple[str, ...] | None = 
 
 @app.command()
 def track(
-    context: typer.Context, source: SourceArgument = None, out: Out = None, force: Force = False, publish: Publish = None,
-    live: Live = False, loop: Loop = False, budget_ms: Budget = None, launch: LaunchFile = None, assignments: Assignments = None,
-    detections: Detections = None, headless: Headless = False, web: Web = False, seconds: Seconds = None,
-) -> None:  # fmt: skip
+    context: typer.Context,
+    source: SourceArgument = None,
+    out: Out = None,
+    force: Force = False,
+    publish: Publish = None,
+    live: Live = False,
+    loop: Loop = False,
+    budget_ms: Budget = None,
+    launch: LaunchFile = None,
+    assignments: Assignments = None,
+    detections: Detections = None,
+    headless: Headless = False,
+    web: Web = False,
+    seconds: Seconds = None,
+) -> None:
     """Track the people in a camera, a stream or a file."""
-    options = {
-        "out": out,
-        "force": force,
-        "publish": publish,
-        "live": live,
-        "loop": loop,
-        "budget_ms": budget_ms,
-        "headless": headless,
-        "web": web,
-        "seconds": seconds,
-    }
-    _run(context, _cameras(launch, assignments, detections, source=source, **options))
+    _run(context)
 
 
 @app.command()
 def demo(
-    context: typer.Context, out: Out = None, force: Force = False, publish: Publish = None,
-    live: Live = False, loop: Loop = False, budget_ms: Budget = None, launch: LaunchFile = None, assignments: Assignments = None,
-    detections: Detections = None, headless: Headless = False, web: Web = False, seconds: Seconds = None,
-) -> None:  # fmt: skip
+    context: typer.Context,
+    out: Out = None,
+    force: Force = False,
+    publish: Publish = None,
+    live: Live = False,
+    loop: Loop = False,
+    budget_ms: Budget = None,
+    launch: LaunchFile = None,
+    assignments: Assignments = None,
+    detections: Detections = None,
+    headless: Headless = False,
+    web: Web = False,
+    seconds: Seconds = None,
+) -> None:
     """Track a built-in scene, live. Unwatched, it lasts 20 seconds."""
     from posewire_nodes.window import has_display
 
+    live = _cameras(context.params)[0].association.method != "flow"
     endless = loop or web or bool(seconds) or (has_display() and not headless)
-    live = live or not any(
-        each.replace(" ", "") == "association.method=flow" for each in assignments or []
-    )
-    track(
-        context,
-        "demo://",
-        out,
-        force,
-        publish,
-        live,
-        endless and live,
-        budget_ms,
-        launch,
-        assignments,
-        detections,
-        headless,
-        web,
-        seconds,
-    )
+    _run(context, source="demo://", live=live, loop=live and endless)
 
 
 @app.command()
 def node(
     context: typer.Context,
-    names: Annotated[list[str], typer.Argument(help="capture, foreground, association, articulation or condensation.")],
-    source: Annotated[str | None, typer.Option(help="For capture.")] = None, out: Out = None, force: Force = False, publish: Publish = None,
-    live: Live = False, loop: Loop = False, budget_ms: Budget = None, launch: LaunchFile = None, assignments: Assignments = None,
-    headless: Headless = False, seconds: Seconds = None,
-) -> None:  # fmt: skip
+    names: Annotated[
+        list[str],
+        typer.Argument(help="capture, foreground, association, articulation or condensation."),
+    ],
+    source: Annotated[str | None, typer.Option(help="For capture.")] = None,
+    out: Out = None,
+    force: Force = False,
+    publish: Publish = None,
+    live: Live = False,
+    loop: Loop = False,
+    budget_ms: Budget = None,
+    launch: LaunchFile = None,
+    assignments: Assignments = None,
+    headless: Headless = False,
+    seconds: Seconds = None,
+) -> None:
     """Start some of the five nodes. They wait for the others, here or at bus.hosts."""
     from posewire.bus.topics import NODES
 
     if unknown := set(names) - set(NODES):
         raise SettingsError(f"a node must be one of {', '.join(NODES)}, not {unknown.pop()!r}")
-    options = {
-        "out": out,
-        "force": force,
-        "publish": publish,
-        "live": live,
-        "loop": loop,
-        "budget_ms": budget_ms,
-        "headless": headless,
-        "seconds": seconds,
-    }
-    _run(
-        context,
-        _cameras(launch, assignments, source=source, **options),
-        tuple(name for name in NODES if name in names),
-    )
+    _run(context, tuple(name for name in NODES if name in names))
 
 
 @app.command()
 def fleet(
     context: typer.Context,
-    launch: Annotated[str, typer.Argument(help="A launch file with a \\[\\[cameras]] table for each camera.")],
-    address: Annotated[str, typer.Option(help="Of the Ray cluster; `local` starts one here.")] = "auto",
-    publish: Publish = None, assignments: Assignments = None,
-) -> None:  # fmt: skip
+    launch: Annotated[str, typer.Argument(help="A launch file that lists the cameras.")],
+    address: Annotated[
+        str, typer.Option(help="Of the Ray cluster; `local` starts one here.")
+    ] = "auto",
+    publish: Publish = None,
+    assignments: Assignments = None,
+) -> None:
     """Run a launch file's cameras on a Ray cluster, and publish them all here."""
     from posewire_launch.fleet import run_fleet
 
     run_fleet(
-        _cameras(launch, assignments, publish=publish, live=True, headless=True),
+        _cameras(context.params | {"live": True, "headless": True}),
         address,
         context.obj,
     )
@@ -237,7 +231,7 @@ def parts(
     """Draw each part's likelihood and marginal, for the main person in a picture."""
     from posewire.articulation.inspection import write_part_sheet
 
-    write_part_sheet(image, out, _cameras(None, assignments)[0], force=force)
+    write_part_sheet(image, out, _cameras({"assignments": assignments})[0], force=force)
 
 
 @app.command()
@@ -272,8 +266,6 @@ def exit_after(command: Callable[[terminal.Interruption], int | None]) -> None:
         status = command(interruption) or 0
     except (KeyboardInterrupt, typer.Abort):
         pass
-    except BrokenPipeError:  # the reader has had enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (PosewireError, OSError) as error:
         terminal.say(str(error))
         status = 2 if isinstance(error, SettingsError) else 1
@@ -283,4 +275,4 @@ def exit_after(command: Callable[[terminal.Interruption], int | None]) -> None:
         if message := error.format_message():
             terminal.say(message)
         status = 2
-    sys.exit({signal.SIGINT: 130, signal.SIGTERM: 143}.get(interruption.signal, status))  # type: ignore[arg-type]
+    sys.exit(128 + interruption.signal if interruption.signal else status)

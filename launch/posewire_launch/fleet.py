@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import zmq
@@ -90,7 +91,7 @@ def run_fleet(cameras: list[Launch], address: str, interrupted: Callable[[], boo
     host = ray.remote(
         num_cpus=CORES_A_CAMERA, max_restarts=-1, max_task_retries=-1, scheduling_strategy="SPREAD"
     )(CameraHost)
-    hosts = {camera.capture.name: host.remote(camera) for camera in cameras}
+    hosts: dict[str, Any] = {camera.capture.name: host.remote(camera) for camera in cameras}
     asked, failed = {each.news.remote(): name for name, each in hosts.items()}, []
     try:
         while asked and not interrupted():

@@ -44,7 +44,8 @@ class Forwarder:
         self._socket.send(wire)
 
     def send_status(self, camera: str, nodes: list[Status]) -> None:
-        """Only while someone asks for it, so that one who subscribes to everything gets only poses."""
+        """Only while someone asks for it, so that one who subscribes to everything gets only
+        poses."""
         for change in waiting(self._socket):
             if change[1:] == STATUS_PREFIX:
                 self._status_wanted = change[0] == 1

@@ -13,9 +13,17 @@ from posewire.textfiles import read_text
 
 BUILT_IN = Path(__file__).parent / "files"
 _PATHS = (
-    "foreground.background", "foreground.detections", "foreground.detector_model", "articulation.parts_model",
-    "articulation.priors", "articulation.model.path", "ground.calibration", "bus.keys", "run.keys", "run.source",
-)  # fmt: skip
+    "foreground.background",
+    "foreground.detections",
+    "foreground.detector_model",
+    "articulation.parts_model",
+    "articulation.priors",
+    "articulation.model.path",
+    "ground.calibration",
+    "bus.keys",
+    "run.keys",
+    "run.source",
+)
 
 
 class Run(Section, frozen=True):

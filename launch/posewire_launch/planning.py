@@ -54,7 +54,8 @@ def _check_bus(camera: Launch, nodes: tuple[str, ...] | None) -> None:
         bus.keys or bus.trusted or all(map(addresses.is_loopback, bus.hosts.values()))
     ):
         raise SettingsError(
-            "frames would leave this host in the clear: set bus.keys (see `posewire keys`), or bus.trusted=true"
+            "frames would leave this host in the clear: "
+            "set bus.keys (see `posewire keys`), or bus.trusted=true"
         )
 
 
@@ -70,7 +71,8 @@ def plan_camera(
     live = run.live or source is None or source.live
     if settings.association.method == "flow" and (live or run.loop or nodes):
         raise SettingsError(
-            "association.method=flow needs a whole file, played once: no camera, --live, --loop or separate nodes"
+            "association.method=flow needs a whole file, played once: no camera, --live, "
+            "--loop or separate nodes"
         )
     if run.budget_ms and not live:
         raise SettingsError(
@@ -95,10 +97,23 @@ def plan_camera(
     listeners["frames"] |= outputs.keys() & {"web", "window"}
     listeners["poses"] = {"launcher", *outputs}
     return Plan(
-        settings, new_run(), folder, endpoints, source, live, run.loop, run.seconds, run.budget_ms,
-        cores=(os.cpu_count() or 1) / count if count > 1 else float("inf"), force=run.force, outputs=outputs, listeners=listeners,
-        keys=camera.bus.keys if nodes else "", between_hosts=bool(nodes) and camera.bus.spans_hosts, browser_camera=run.source == BROWSER,
-    )  # fmt: skip
+        settings,
+        new_run(),
+        folder,
+        endpoints,
+        source,
+        live,
+        run.loop,
+        run.seconds,
+        run.budget_ms,
+        cores=(os.cpu_count() or 1) / count if count > 1 else float("inf"),
+        force=run.force,
+        outputs=outputs,
+        listeners=listeners,
+        keys=camera.bus.keys if nodes else "",
+        between_hosts=bool(nodes) and camera.bus.spans_hosts,
+        browser_camera=run.source == BROWSER,
+    )
 
 
 def stages_among(nodes: tuple[str, ...] | None) -> list[str]:

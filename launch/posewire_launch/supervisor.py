@@ -19,7 +19,8 @@ _DRAIN_S, _QUIT_S, _FINISH_FILES_S = 1.0, 2.0, 60.0
 
 
 class Pipeline:
-    """One camera's nodes. It ends when its source does, when its window or pipe is closed, or in failure."""
+    """One camera's nodes. It ends when its source does, when its window or pipe is closed, or
+    in failure."""
 
     def __init__(
         self, plan: Plan, nodes: tuple[str, ...], context: zmq.Context, warn: Callable[[str], None]
@@ -35,20 +36,20 @@ class Pipeline:
         self.failure: PosewireError | None = None
         self.published = 0
         self._ending_s: float | None = None
-        self._hurried = False
+        self._hurried, self._dead = False, list[Child]()
 
     def end(self) -> None:
-        """Capture stops first, and its last word passes down the line, so no frame is left half done."""
+        """Capture stops first, and its last word passes down the line, so no frame is left half
+        done."""
         if self._ending_s is None:
             self._ending_s = time.monotonic()
             if capture := self.children.get("capture"):
-                capture.process.terminate()
+                capture.ask_to_stop()
 
-    @property
-    def over(self) -> bool:
-        return self._ending_s is not None and not any(
-            child.process.is_alive() for child in self.children.values()
-        )
+    def look(self) -> bool:
+        """Notes who has died, and returns whether it is all over."""
+        self._dead = [child for child in self.children.values() if not child.process.is_alive()]
+        return self._ending_s is not None and len(self._dead) == len(self.children)
 
     def tend(self) -> None:
         now = time.monotonic()
@@ -56,14 +57,14 @@ class Pipeline:
             if child.restart_at_s is not None:
                 if now >= child.restart_at_s and self._ending_s is None:
                     child.start()
-            elif not child.process.is_alive():
+            elif child in self._dead:
                 self._mourn(child)
             elif self._ending_s is None:
                 child.kill_if_frozen()
             elif now - self._ending_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
                 child.process.kill()
             elif now - self._ending_s > _DRAIN_S and not self._showing_photograph(child):
-                child.process.terminate()
+                child.ask_to_stop()
 
     def hurry(self) -> None:
         self._hurried = True
@@ -151,7 +152,7 @@ class Supervisor:
             if (now := time.monotonic()) - tended_s < _ROUND_S:
                 continue
             # Whoever had died by now had said why before that, so look first and listen second.
-            over = [pipeline for pipeline in running if pipeline.over]
+            over = [pipeline for pipeline in running if pipeline.look()]
             self._hear_reports()
             for pipeline in running:
                 for child in pipeline.children.values() if now - tended_s > 0.5 else ():

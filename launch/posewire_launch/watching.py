@@ -11,7 +11,9 @@ from rich.markup import escape
 from rich.table import Table
 
 from posewire.bus import keys as curve
+from posewire.bus.sockets import open_socket
 from posewire.errors import PosewireError, SettingsError
+from posewire.pipes import quiet_if_pipe_closes
 from posewire.poses import pack, unpack
 from posewire.recording import read_recording
 from posewire.subscriber import Subscriber
@@ -30,9 +32,10 @@ def _time_left(seconds: float) -> "itertools.takewhile[float]":
 
 
 def listen(endpoint: str, camera: str | None, keys: str, seconds: float) -> None:
-    with Subscriber(
+    subscriber = Subscriber(
         endpoint, camera=camera, newest_only=False, on_silence=terminal.warn, keys=keys
-    ) as subscriber:
+    )
+    with subscriber, quiet_if_pipe_closes():
         for left_s in _time_left(seconds):
             if subscriber.receive(left_s):
                 print(msgspec.json.encode(subscriber.message).decode(), flush=True)
@@ -67,8 +70,7 @@ def _table(cameras: dict[str, list[dict]], endpoint: str) -> Table:
 
 
 def top(endpoint: str, keys: str, seconds: float) -> None:
-    socket, cameras = zmq.Context.instance().socket(zmq.SUB), dict[str, list[dict]]()
-    socket.linger = 0
+    socket, cameras = open_socket(zmq.Context.instance(), zmq.SUB), dict[str, list[dict]]()
     if keys:
         curve.join(socket, keys)
     socket.subscribe(STATUS_PREFIX)

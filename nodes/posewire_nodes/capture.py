@@ -83,7 +83,8 @@ class Capture:
         self._node.finish(index)
 
     def in_lock_step(self) -> None:
-        """Each frame goes out once the last one's poses have, and no output has fallen a ring behind."""
+        """Each frame goes out once the last one's poses have, and no output has fallen a ring
+        behind."""
         index = -1
         for picture in filter(None, _played(self._source, self._node)):
             if self._plan.seconds and picture.time_ns >= self._plan.seconds * 1e9:

@@ -47,11 +47,15 @@ def serve(node: Node) -> None:
             feedback.reserve_s, feedback.budget_s = reserve_s, tick.budget_s
             if controller.hopeless and not warned:
                 node.warn(
-                    f"the budget of {1000 * allowed_s:.1f} ms cannot be met here; going on at the lowest quality"
+                    f"the budget of {1000 * allowed_s:.1f} ms cannot be met here; "
+                    "going on at the lowest quality"
                 )
                 warned = True
         if node.plan.watched:
             feedback.particles = stage.particle_positions()
         feedback_out.send(feedback)
-        node.status.quality = f"{poses.quality.particles} particles, {poses.quality.labels} labels, {quality.crops} crops"
+        node.status.quality = (
+            f"{poses.quality.particles} particles, {poses.quality.labels} labels, "
+            f"{quality.crops} crops"
+        )
     poses_out.send(END)

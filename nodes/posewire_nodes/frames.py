@@ -64,6 +64,8 @@ class Frames:
             if not notices:
                 continue
             notice = notices[-1]
+            if last is not None and notice.frame < last:  # its clock and its frames start afresh
+                raise RuntimeError("capture was started again from the beginning")
             node.status.dropped += len(notices) - 1
             image = (
                 self.pixels.of(notice)

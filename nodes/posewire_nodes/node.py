@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from ctypes import c_byte
 from pathlib import Path
 
 import cv2
@@ -18,7 +19,7 @@ from setproctitle import setproctitle
 
 from posewire.bus import codec, keys
 from posewire.bus.sockets import Inlet, Outlet, Stopped, open_socket
-from posewire.bus.topics import TOPICS, Status
+from posewire.bus.topics import NODES, TOPICS, Status
 from posewire.errors import PosewireError, SettingsError
 from posewire_nodes.plan import Plan
 
@@ -28,10 +29,10 @@ _ORPHAN_GRACE_S = 2.0
 
 
 class Node:
-    def __init__(self, name: str, plan: Plan, restarts: int) -> None:
+    def __init__(self, name: str, plan: Plan, restarts: int, stop: c_byte) -> None:
         self.name, self.plan, self.restarts, self.context = name, plan, restarts, zmq.Context()
         self.status = Status(plan.settings.capture.name, name, os.getpid(), restarts=restarts)
-        self.stopping = False
+        self._stop = stop
         self._inlets: list[Inlet] = []
         self._busy_since_s: float | None = None
         self._done = 0
@@ -42,6 +43,13 @@ class Node:
         self._reports.connect(plan.endpoints["reports"])
         if plan.keys:
             keys.check_clients(self.context, plan.keys)
+
+    @property
+    def stopping(self) -> bool:
+        return bool(self._stop.value)
+
+    def stop(self) -> None:
+        self._stop.value = 1
 
     def check(self) -> None:
         if self.stopping:
@@ -114,7 +122,7 @@ class Node:
                 else ""
             )
             time.sleep(HEARTBEAT_S)
-        self.stopping = True
+        self.stop()
         shutil.rmtree(self.plan.folder, ignore_errors=True)
         time.sleep(_ORPHAN_GRACE_S)
         os._exit(1)
@@ -132,7 +140,7 @@ def _drop_inherited_sockets() -> None:
 
 
 def live(
-    serve: Callable[[Node], None], name: str, plan: Plan, restarts: int, launcher: int
+    serve: Callable[[Node], None], name: str, plan: Plan, restarts: int, launcher: int, stop: c_byte
 ) -> None:
     """A node's whole life. Ctrl-C is the launcher's to handle, so that things stop in order."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -140,8 +148,9 @@ def live(
     _drop_inherited_sockets()
     cv2.setNumThreads(0)
     gc.freeze()  # a collection then has little to look through, and copies no shared page
-    node, status = Node(name, plan, restarts), 0
-    signal.signal(signal.SIGTERM, lambda *_: setattr(node, "stopping", True))
+    node, status = Node(name, plan, restarts, stop), 0
+    # An output has files to finish.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL if name in NODES else lambda *_: node.stop())
     threading.Thread(target=node.beat, args=(launcher,), daemon=True).start()
     try:
         serve(node)

@@ -24,7 +24,10 @@ def has_display() -> bool:
 
 def _notes(poses: Poses, nodes: list[Status], *, details: bool) -> list[str]:
     rate_hz = next((each.rate_hz for each in nodes if each.node == "condensation"), 0)
-    headline = f"{rate_hz:.0f} fps  {poses.latency_ms:.0f} ms  {poses.quality.particles} particles  {poses.quality.labels} labels"
+    headline = (
+        f"{rate_hz:.0f} fps  {poses.latency_ms:.0f} ms  {poses.quality.particles} particles  "
+        f"{poses.quality.labels} labels"
+    )
     return [
         headline,
         *(
@@ -43,7 +46,7 @@ def serve(node: Node) -> None:
         bool(node.plan.source and node.plan.source.mirrored),
     )
     cv2.namedWindow(title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
-    status, nodes, details, was_visible = node.inlet("status"), [], True, False
+    status, nodes, details, was_visible = node.inlet("status"), list[Status](), True, False
 
     def closed(wait_ms: int) -> bool:
         nonlocal details, was_visible

@@ -29,7 +29,8 @@ def overlaps(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 def distinct(boxes: np.ndarray, scores: np.ndarray, most_overlap: float) -> list[int]:
     """Non-maximum suppression: the indices to keep, best first."""
-    clashes, kept = overlaps(boxes, boxes)[0] > most_overlap, []  # type: ignore[var-annotated]
+    clashes: np.ndarray = overlaps(boxes, boxes)[0] > most_overlap
+    kept: list[int] = []
     for index in np.argsort(-scores, kind="stable").tolist():
         if not clashes[index, kept].any():
             kept.append(index)

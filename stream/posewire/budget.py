@@ -9,6 +9,17 @@ _TARGET = 0.8  # of the budget; the rest absorbs what no average foresees
 _WINDOW = 6  # frames
 _CALM_S, _LONGEST_CALM_S = 0.5, 8.0
 _HOPELESS_S = 2.0
+# How many times fewer particles; coarseness; the share of the crops; how much slower the detector.
+_RUNGS = (
+    (1, 0, 1, 1),
+    (2, 1, 1, 1),
+    (2, 1, 0.72, 1),
+    (4, 1, 0.58, 1.5),
+    (4, 1, 0.43, 1.5),
+    (8, 2, 0.29, 2),
+    (8, 2, 0.14, 2),
+    (8, 2, 0.14, 4),
+)
 
 
 def best_quality(settings: Settings) -> Quality:
@@ -23,11 +34,14 @@ def best_quality(settings: Settings) -> Quality:
 def ladder(best: Quality) -> list[Quality]:
     """Qualities from best to worst. Particles and labels cost least accuracy, so they go first."""
     rungs = [
-        Quality(max(min(8, best.particles), best.particles // fewer), max(best.coarseness, coarseness), max(1, round(best.crops * crops)), best.detector_period_s * slower)
-        for fewer, coarseness, crops, slower in (
-            (1, 0, 1, 1), (2, 1, 1, 1), (2, 1, 0.72, 1), (4, 1, 0.58, 1.5), (4, 1, 0.43, 1.5), (8, 2, 0.29, 2), (8, 2, 0.14, 2), (8, 2, 0.14, 4),
+        Quality(
+            particles=max(min(8, best.particles), best.particles // fewer),
+            coarseness=max(best.coarseness, coarseness),
+            crops=max(1, round(best.crops * crops)),
+            detector_period_s=best.detector_period_s * slower,
         )
-    ]  # fmt: skip
+        for fewer, coarseness, crops, slower in _RUNGS
+    ]
     return list(dict.fromkeys(rungs))
 
 

@@ -47,7 +47,8 @@ class Calibration(Struct, frozen=True):
         zoom = np.divide(self.size or frame_size, frame_size)
         if abs(zoom[0] / zoom[1] - 1) > 0.02:
             raise PosewireError(
-                f"the calibration is for pictures of {self.size}, and frames of {frame_size} have another shape"
+                f"the calibration is for pictures of {self.size}, "
+                f"and frames of {frame_size} have another shape"
             )
         points, matrix = ((pixels + 0.5) * zoom - 0.5)[:, None], np.reshape(self.matrix, (3, 3))
         if self.model == "equidistant":
@@ -62,7 +63,11 @@ class _Loader(yaml.SafeLoader):
     pass
 
 
-_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.construct_mapping)
+def _matrix(loader: _Loader, node: Any) -> dict:
+    return loader.construct_mapping(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _matrix)
 
 
 def _numbers(entry: Any) -> tuple[float, ...]:

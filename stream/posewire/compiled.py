@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -18,9 +18,10 @@ def kernel(function: Function) -> Function:
     with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on each start
         compiled.enable_caching()
     KERNELS.append(compiled)
-    return compiled
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """For a kernel's helper. Keep it in its callers' file: their cache sees no edit elsewhere."""
-    return numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", forceinline=True)
+    options: Any = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
+    return cast(Function, numba.njit(function, **options))

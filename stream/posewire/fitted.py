@@ -3,6 +3,7 @@
 import zipfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def load(name: str, path: str = "") -> dict[str, np.ndarray]:
     return arrays
 
 
-def section(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+def section(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
     return {
         key.removeprefix(f"{prefix}."): value
         for key, value in arrays.items()

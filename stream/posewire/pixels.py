@@ -19,7 +19,8 @@ def check_size(width: int, height: int) -> None:
         <= limits.FRAME_SIDE_PX
     ):
         raise FrameError(
-            f"a frame's sides must be from {limits.SMALLEST_FRAME_SIDE_PX} to {limits.FRAME_SIDE_PX} pixels, not {width} x {height}"
+            f"a frame's sides must be from {limits.SMALLEST_FRAME_SIDE_PX} to "
+            f"{limits.FRAME_SIDE_PX} pixels, not {width} x {height}"
         )
 
 
@@ -29,14 +30,17 @@ def as_bgr(image: np.ndarray) -> np.ndarray:
         raise FrameError(f"a frame must be a NumPy array, not {type(image).__name__}")
     if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
         raise FrameError(
-            f"a frame must be uint8, of shape (height, width, 3), not {image.dtype} of shape {image.shape}"
+            "a frame must be uint8, of shape (height, width, 3), "
+            f"not {image.dtype} of shape {image.shape}"
         )
     check_size(image.shape[1], image.shape[0])
     if image.shape[2:] != (3,):
         return cv2.cvtColor(
             image, cv2.COLOR_BGRA2BGR if image.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR
         )
-    return np.require(image, requirements="CW")  # numba would compile again for any other layout
+    return np.require(
+        image, requirements=["C", "W"]
+    )  # numba would compile again for any other layout
 
 
 def shrunk(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -31,6 +31,13 @@ class Publisher:
     ) -> Poses:
         in_force = QualityInForce(quality.particles, self._labels[quality.coarseness])
         return Poses(
-            camera=self._camera, run=self._run, frame=frame.index, time_ns=time_ns, size=frame.size,
-            latency_ms=round(1000 * latency_s, 2), quality=in_force, primary=primary, people=people,
-        )  # fmt: skip
+            camera=self._camera,
+            run=self._run,
+            frame=frame.index,
+            time_ns=time_ns,
+            size=frame.size,
+            latency_ms=round(1000 * latency_s, 2),
+            quality=in_force,
+            primary=primary,
+            people=people,
+        )

@@ -5,5 +5,7 @@ import re
 
 def without_secrets(text: str) -> str:
     """URLs with their passwords, and the values in their queries, struck out."""
-    text = re.sub(r"(?<=://)\S*@", "***@", text)
-    return re.sub(r"\w+://\S+", lambda url: re.sub(r"=[^&]+", "=***", url[0]), text)
+    text = re.sub(
+        r"(://[^\s?]*\?)(\S*)", lambda url: url[1] + re.sub(r"=[^&]+", "=***", url[2]), text
+    )
+    return re.sub(r"(?<=://)\S*@", "***@", text)

@@ -32,7 +32,8 @@ class Capture(Section, frozen=True):
     fps: Annotated[
         float,
         about(
-            "Rate to ask a webcam for, or to play an image folder at; 0 leaves the camera's own, and plays folders at 30.",
+            "Rate to ask a webcam for, or to play an image folder at; "
+            "0 leaves the camera's own, and plays folders at 30.",
             ge=0,
             le=1000,
         ),
@@ -64,7 +65,8 @@ class Foreground(Section, frozen=True):
     smallest_person_px: Annotated[
         int,
         about(
-            "The shortest person to look for; 0 means 40, or a twelfth of the frame's shorter side if that is more.",
+            "The shortest person to look for; 0 means 40, "
+            "or a twelfth of the frame's shorter side if that is more.",
             **_SIDE,
         ),
     ] = 0

@@ -26,9 +26,15 @@ class Subscriber:
     """
 
     def __init__(
-        self, endpoint: str = DEFAULT_ENDPOINT, *, camera: str | None = None, newest_only: bool = True,
-        silence_s: float = 2.0, on_silence: Callable[[str], None] = _LOG.warning, keys: str = "",
-    ) -> None:  # fmt: skip
+        self,
+        endpoint: str = DEFAULT_ENDPOINT,
+        *,
+        camera: str | None = None,
+        newest_only: bool = True,
+        silence_s: float = 2.0,
+        on_silence: Callable[[str], None] = _LOG.warning,
+        keys: str = "",
+    ) -> None:
         if not silence_s > 0:
             raise SettingsError(f"silence_s must be above 0, not {silence_s}")
         self.dropped = 0  # frames that never reached this subscriber
@@ -44,7 +50,8 @@ class Subscriber:
         self._connect()
 
     def _connect(self) -> None:
-        self._socket, self._heard_s = zmq.Context.instance().socket(zmq.SUB), time.monotonic()
+        self._socket: zmq.SyncSocket = zmq.Context.instance().socket(zmq.SUB)
+        self._heard_s = time.monotonic()
         self._socket.linger, self._socket.conflate, self._socket.rcvhwm = (
             0,
             self._newest_only,

@@ -72,7 +72,8 @@ def rendered_errors(
             alone.step(STEP_S * bool(index), Evidence(_noisy_silhouette(polygons, rng)), 128),
             people[0].gait if people else None,
         ]
-        # Gait is relative to the line of sight, which differs from the world's by the walker's bearing.
+        # Gait is relative to the line of sight, which differs from the world's by the walker's
+        # bearing.
         hips = pose[HIPS].mean(0)
         bearing = np.arctan2(hips[0] - SCENE.sway_m * np.sin(0.7 * now), hips[1])
         truth, true_heading = turned(pose - hips, bearing), headings[index * every] + turn + bearing
@@ -112,8 +113,10 @@ def on_rendered_walkers(mocap: Path) -> None:
         rows = np.concatenate([result[name] for result in results])
         ours, oriented, plain, _ = 1000 * np.nanmean(rows, 0)
         print(
-            f"{name}: a gait in {100 * np.isfinite(rows[:, 0]).mean():.0f} % of frames; joint error {ours:.0f} mm; "
-            f"mean pose {plain:.0f} mm, or {oriented:.0f} mm told the heading; median heading error {np.nanmedian(rows[:, 3]):.0f} degrees"
+            f"{name}: a gait in {100 * np.isfinite(rows[:, 0]).mean():.0f} % of frames; "
+            f"joint error {ours:.0f} mm; "
+            f"mean pose {plain:.0f} mm, or {oriented:.0f} mm told the heading; "
+            f"median heading error {np.nanmedian(rows[:, 3]):.0f} degrees"
         )
 
 
@@ -145,7 +148,8 @@ def on_video(path: Path) -> None:
                 )
     each_ms = 1000 * sum(spent) / sum(map(len, stream))
     print(
-        f"{path.parent.name}: {100 * np.mean(carried):.0f} % of walkers carry a gait; {100 * np.mean(agreement):.0f} % head the way they go; {each_ms:.2f} ms a person"
+        f"{path.parent.name}: {100 * np.mean(carried):.0f} % of walkers carry a gait; "
+        f"{100 * np.mean(agreement):.0f} % head the way they go; {each_ms:.2f} ms a person"
     )
 
 

@@ -18,7 +18,6 @@ from posewire.articulation.limb_body import LimbBody
 from posewire.articulation.region import Region
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation
-from posewire.skeleton import ANKLES, ELBOWS, HIPS, KNEES, MIRRORED, SHOULDERS, WRISTS
 from tools.benchmarks.networks import tree_joints
 from tools.fitting.priors import facing_camera, sticks_of, with_head
 from tools.labels import body_box, image_files, read_labels
@@ -54,9 +53,9 @@ def find_sticks(
 
 def main(
     labels: list[Path],
-    likelihood: list[str] = ["none", "colour", "boosted", "network"],
+    likelihood: list[str] = typer.Option(["none", "colour", "boosted", "network"]),
     every: int = 1,
-) -> None:  # noqa: B006
+) -> None:
     cv2.setNumThreads(0)
     print("| set | likelihood | PCP with the tree | without | ms a person |\n|---|---|---|---|---|")
     for path in labels:
@@ -74,7 +73,8 @@ def main(
                 hits.append(np.abs(found - truth).max(2) <= 0.5 * np.abs(truth[:, 1] - truth[:, 0]))
             with_tree, without = 100 * np.mean(hits, (0, 2))
             print(
-                f"| {path.parent.name} | `{name}` | {with_tree:.1f} | {without:.1f} | {1000 * np.median(spent):.1f} |",
+                f"| {path.parent.name} | `{name}` | {with_tree:.1f} | {without:.1f} | "
+                f"{1000 * np.median(spent):.1f} |",
                 flush=True,
             )
 

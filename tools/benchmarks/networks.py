@@ -68,10 +68,12 @@ def score_parts(labels: Path, files: dict[str, Path], model: str) -> None:
     for method, found in results.items():
         ap, ap50 = coco_scores(labels, found, "keypoints")[:2]
         print(
-            f"{method}: keypoint AP {ap:.1f}, AP50 {ap50:.1f}; limb joints within 0.07 of the box {100 * np.mean(hits[method]):.1f} %"
+            f"{method}: keypoint AP {ap:.1f}, AP50 {ap50:.1f}; "
+            f"limb joints within 0.07 of the box {100 * np.mean(hits[method]):.1f} %"
         )
     print(
-        f"part network with its crop: {median_ms(lambda: network(image, box), 200):.2f} ms; tree: {median_ms(lambda: body.estimate(reading), 200):.2f} ms"
+        f"part network with its crop: {median_ms(lambda: network(image, box), 200):.2f} "
+        f"ms; tree: {median_ms(lambda: body.estimate(reading), 200):.2f} ms"
     )
 
 

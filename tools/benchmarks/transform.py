@@ -51,7 +51,8 @@ def main() -> None:
             median_ms(lambda c=cost: textbook(c)),
         )
         print(
-            f"125 x 125 x 8 x 4, {dtype.__name__}: {ours:.2f} ms, textbook {theirs:.1f} ms, {theirs / ours:.1f} times as fast"
+            f"125 x 125 x 8 x 4, {dtype.__name__}: {ours:.2f} ms, "
+            f"textbook {theirs:.1f} ms, {theirs / ours:.1f} times as fast"
         )
     edges = [
         Edge(parent, *rng.integers(-9, 10, (2, 32, 2)), WEIGHTS[::-1])

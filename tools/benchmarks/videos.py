@@ -2,12 +2,15 @@
 
 import importlib.util
 import json
+import os
+import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
+import cv2
 import numpy as np
 
 from posewire import Tracker
@@ -44,3 +47,34 @@ def track(videos: list[Path], results: Path, settings: dict | None = None) -> fl
             lines.append(json.dumps(poses.to_dict()) + "\n")
         (results / stream_name(video)).write_text("".join(lines), encoding="utf-8")
     return 1000 * float(np.mean(spent))
+
+
+def peer(name: str, shared: Path, results: Path, videos: list[Path]) -> float:
+    """Runs a competitor; returns its CPU milliseconds a frame. MediaPipe needs an environment of
+    its own, whose interpreter MEDIAPIPE_PYTHON names."""
+    python = os.environ["MEDIAPIPE_PYTHON"] if name == "mediapipe" else sys.executable
+    command = [python, "-B", shared / "bench" / "peer.py", name, results, *videos]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["cpu_ms"]
+
+
+def pose_videos(shared: Path, kind: str) -> list[Path]:
+    return sorted((shared / "data" / "pose_video" / kind).glob("*.mp4"))
+
+
+def track_videos(shared: Path) -> list[Path]:
+    return sorted((shared / "data" / "tracks").glob("*/video.mp4"))
+
+
+def rounded(scores: dict) -> str:
+    return ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: float = 30) -> Path:
+    writer = None
+    for image in frames:
+        writer = writer or cv2.VideoWriter(
+            str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, image.shape[1::-1]
+        )
+        writer.write(image)
+    writer.release()
+    return path

@@ -25,7 +25,8 @@ Example = tuple[Region, np.ndarray, np.ndarray]
 
 
 def read_examples(images: list[Path], labels: list[Path]) -> list[Example]:
-    """Each upright person, and their mirror image: the region, its descriptors, and the true sticks."""
+    """Each upright person, and their mirror image: the region, its descriptors, and the true
+    sticks."""
     body, examples = LimbBody({}), []
     for path in labels:
         files = image_files(*images, path.parent)  # those beside the labels come first
@@ -74,7 +75,8 @@ def features_at(example: Example, kind: int, labels: np.ndarray) -> np.ndarray:
 
 
 def misfits(example: Example, kind: int) -> np.ndarray:
-    """(limbs of this kind, scales, angles, height, width): each label's error, in the limb's lengths."""
+    """(limbs of this kind, scales, angles, height, width): each label's error, in the limb's
+    lengths."""
     (region, _, sticks), limbs = example, np.flatnonzero(kind == KINDS)
     middles, along = sticks[limbs].mean(1), sticks[limbs, 1] - sticks[limbs, 0]
     shift = np.abs(region.grid.centres - middles[:, None, None]).astype(np.float32)

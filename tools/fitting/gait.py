@@ -32,7 +32,8 @@ def sparse_gp(inputs: np.ndarray, targets: np.ndarray, inducing: int) -> Regress
 
 
 def features(own: list[Cycle]) -> np.ndarray:
-    """Each pose less its cycle's mean, which is the walker's build and not their gait; and its velocity."""
+    """Each pose less its cycle's mean, which is the walker's build and not their gait; and its
+    velocity."""
     limbs = [cycle.poses[:, 5:].reshape(len(cycle.poses), -1) for cycle in own]
     return np.concatenate(
         [
@@ -146,7 +147,8 @@ def main(out: Path, mocap: Path, picture: Path | None = None) -> None:
     spaces = latent_spaces(features(own))
     errors = {name: held_out_error_mm(space, poses, unseen) for name, space in spaces.items()}
     print(
-        f"{len(own) // 2} cycles of {len({cycle.subject for cycle in own})} subjects; held-out error in mm:",
+        f"{len(own) // 2} cycles of {len({cycle.subject for cycle in own})} subjects; "
+        "held-out error in mm:",
         {name: round(float(error), 1) for name, error in errors.items()},
     )
     fitted.save(out, fit(own, spaces[min(errors, key=errors.get)]))

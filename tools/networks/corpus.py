@@ -1,5 +1,6 @@
 """Reads COCO-format sets into memory, at the resolution that training needs."""
 
+import json
 import pickle
 import tomllib
 from collections import defaultdict
@@ -10,11 +11,12 @@ import cv2
 import numpy as np
 from scipy.io import loadmat
 
+from posewire.boxes import overlaps
 from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
 from tools.labels import image_files, is_held_out, read_labels
 
 SETS = Path(__file__).with_name("sets.toml")
-MISTAKES = "mistakes.npy"
+MISTAKES, MODEL_BOXES = "mistakes.npy", "-model-boxes.json"
 PERSON_PIXELS = 220
 SCENE_PIXELS = 480
 
@@ -183,6 +185,15 @@ def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Sour
     return source
 
 
+def _add_model_boxes(picture: Picture, corners: np.ndarray) -> None:
+    """Where the model boxed someone whom people had labelled, their box is kept."""
+    sized = (
+        np.hstack([each[:, :2], each[:, 2:] - each[:, :2]]) for each in (corners, picture.corners)
+    )
+    new = overlaps(*sized)[0].max(1, initial=0) < 0.45
+    picture.corners, picture.everyone = np.vstack([picture.corners, corners[new]]), True
+
+
 def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
     """Read every set, or the run's cache of an earlier reading."""
     cache = run / "corpus.index"
@@ -207,5 +218,8 @@ def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
         source.share, source.scene_share = (
             plan["sets"][name][key] for key in ("share", "scene_share")
         )
+        if (run / f"{name}{MODEL_BOXES}").exists():
+            for index, boxes in json.loads((run / f"{name}{MODEL_BOXES}").read_bytes()).items():
+                _add_model_boxes(source.pictures[int(index)], np.reshape(boxes, (-1, 4)))
     corpus.mistakes = np.load(run / MISTAKES) if (run / MISTAKES).exists() else None
     return corpus

@@ -17,7 +17,7 @@ from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation
 from tools.networks import corpus as corpora
 
-_LEAST_SCORE, _MOST_A_PICTURE = 0.12, 5
+_LEAST_SCORE, _MOST_A_PICTURE = 0.2, 4
 
 
 def proposals(detector: Detector, image: np.ndarray) -> np.ndarray:
@@ -66,7 +66,8 @@ def main(run: Path, sets: Path = corpora.SETS) -> None:
                 )
     np.save(run / corpora.MISTAKES, rows)
     print(
-        f"{len(rows)} mistakes, of which the part network believes {sum(row[5] > 0.5 for row in rows)}"
+        f"{len(rows)} mistakes, of which the part network believes "
+        f"{sum(row[5] > 0.5 for row in rows)}"
     )
 
 

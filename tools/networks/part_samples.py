@@ -76,8 +76,9 @@ class PartSampler(Sampler):
             frame[0] = corners[0] + self.rng.uniform(0, 0.5) * extent[0]
         elif draw < 0.28:
             frame[2] = corners[2] - self.rng.uniform(0, 0.5) * extent[0]
-        elif draw < 0.31:
-            frame[1] = corners[1] + self.rng.uniform(0, 0.4) * extent[1]
+        elif draw < 0.33:
+            frame[1] = corners[1] + self.rng.uniform(0, 0.5) * extent[1]
+            frame[3] = corners[3] - self.rng.uniform(-0.4, 0.35) * extent[1]
         return frame if (known & _within(joints, frame)).sum() >= 4 else UNBOUNDED
 
     def _somebody(self, person: Person) -> PartSample:

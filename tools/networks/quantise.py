@@ -1,4 +1,5 @@
-"""Turn a run's two networks into the 8-bit ones that ship: python -m tools.networks.quantise RUN OUT"""
+"""Turn a run's two networks into the 8-bit ones that ship: python -m tools.networks.quantise
+RUN OUT"""
 
 import logging
 import tempfile
@@ -37,14 +38,19 @@ def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
             folded = Path(folder) / "folded.onnx"
             quant_pre_process(run / f"{name}.onnx", folded, skip_symbolic_shape=True)
             quantize_static(
-                folded, out / f"{name}.onnx", Samples(sampler(corpus, 0), 96), per_channel=True,
-                reduce_range=True,  # seven-bit weights: eight would overflow on processors without VNNI
-                activation_type=QuantType.QUInt8, weight_type=QuantType.QInt8,
+                folded,
+                out / f"{name}.onnx",
+                Samples(sampler(corpus, 0), 96),
+                per_channel=True,
+                # Seven-bit weights: eight would overflow on processors without VNNI.
+                reduce_range=True,
+                activation_type=QuantType.QUInt8,
+                weight_type=QuantType.QInt8,
                 op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Gemm"],
                 # The outputs keep their precision: steps in them would shake joints and tie peaks.
                 nodes_to_exclude=["/network/cells/Conv", "/network/facts/Gemm", "/Add"],
                 extra_options={"CalibMovingAverage": True},
-            )  # fmt: skip
+            )
 
 
 if __name__ == "__main__":

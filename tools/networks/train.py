@@ -52,7 +52,8 @@ class Batches(IterableDataset):
 
 
 class Optimiser:
-    """Muon for the matrices inside the network, which it trains in fewer steps; AdamW for the rest."""
+    """Muon for the matrices inside the network, which it trains in fewer steps; AdamW for the
+    rest."""
 
     def __init__(self, network: nn.Module, decay: float) -> None:
         trained = {
@@ -97,9 +98,15 @@ def export(task: ModuleType, network: nn.Module, path: Path) -> None:
     example = torch.zeros(1, 3, height, width, device=DEVICE)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            task.Exported(network).eval(), (example,), path, dynamo=False, opset_version=17,
-            input_names=["pixels"], output_names=task.EXPORT["outputs"], dynamic_axes=axes,
-        )  # fmt: skip
+            task.Exported(network).eval(),
+            (example,),
+            path,
+            dynamo=False,
+            opset_version=17,
+            input_names=["pixels"],
+            output_names=task.EXPORT["outputs"],
+            dynamic_axes=axes,
+        )
 
 
 def main(

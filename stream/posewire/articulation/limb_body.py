@@ -1,4 +1,5 @@
-"""The body as ten limb rectangles, for the classical likelihoods. It takes people to face the camera."""
+"""The body as ten limb rectangles, for the classical likelihoods. It takes people to face the
+camera."""
 
 from functools import lru_cache
 from typing import NamedTuple

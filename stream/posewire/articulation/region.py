@@ -23,7 +23,8 @@ PARENTS = np.array([-1, 0, 0, 2, 0, 4, 0, 6, 0, 8])
 KINDS = np.array([0, 1, 2, 3, 2, 3, 4, 5, 4, 5])  # left and right look alike
 FIRST_OF_KIND = [0, 1, 2, 3, 6, 7]
 WIDTHS = np.array([0.55, 0.7, 0.38, 0.34, 0.36, 0.28])  # of each kind, in its middle length
-# Each limb's ends, as means of two points: COCO's joints, then the neck (17) and the head's top (18).
+# Each limb's ends, as means of two points: COCO's joints, then the neck (17) and the head's top
+# (18).
 ENDS = np.array(
     [
         [(17, 17), (11, 12)],

@@ -1,12 +1,14 @@
 """The articulation stage: tracks in; for each that gets a crop, a verdict and its joints out."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from posewire import fitted
-from posewire.articulation import joint_body, limb_body
+from posewire.articulation import joint_body, limb_body, verification
 from posewire.articulation.completion import Completion
 from posewire.articulation.errors import calibrated_sigma
 from posewire.articulation.region import Region
@@ -18,7 +20,6 @@ from posewire.messages import Feedback, Frame, Parts, Proposals, Sighting, Track
 from posewire.networks.parts import PartNetwork, Reading
 from posewire.settings import Settings
 
-_ENTER, _STAY = 0.9, 0.45  # the presence that starts a track, and that sustains one
 _SAME_PERSON = 0.55
 _NO_MASK = np.zeros((0, 0), np.uint8)
 
@@ -28,7 +29,7 @@ class _Visit:
     """The last look at one person."""
 
     time_s: float
-    found: bool
+    belief: float | None  # log-odds; None if they were not found
     pose: np.ndarray | None = None  # x and y from the middle of their box, and visibility
 
 
@@ -75,7 +76,7 @@ class ArticulationStage:
         self._quality = feedback[-1].quality if feedback else self._quality
         self._probability = proposals[-1].probability if proposals else self._probability
         people = tracks[-1].people if tracks else []
-        found, rejected = list[tuple[Track, Sighting]](), []
+        found, rejected = list[tuple[Track, Sighting]](), list[int]()
         turns = self._turns(people, frame.time_s)
         for track in turns:
             if (found or rejected) and not has_time():
@@ -84,9 +85,8 @@ class ArticulationStage:
                 found.append((track, sighting))
             else:
                 rejected.append(track.id)
-                self._visits[track.id] = _Visit(frame.time_s, found=False)
         unfinished = len(turns) - len(found) - len(rejected)
-        sightings = self._settle(found, people, rejected, frame.time_s)
+        sightings = self._settle(found, people, rejected)
         if tracks and len(self._visits) > len(people):
             remembered = set(tracks[-1].remembered)
             self._visits = {
@@ -130,20 +130,24 @@ class ArticulationStage:
 
     def _look(self, frame: Frame, track: Track) -> Sighting | None:
         box, presence, reading, marginals = clipped(track.box, frame.size), 1.0, None, None
+        last, belief = self._visits.get(track.id) or _Visit(0.0, None), cast(float | None, 0.0)
         if self._network:
             reading = self._network(frame.image, box)
         if reading and self._verifies:
             if (
                 not track.established
-                and reading.presence > 0.3
+                and reading.presence > 0.7
                 and overlaps(box[None], reading.box[None])[0][0, 0] < 0.6
             ):
                 reading = self._network(frame.image, clipped(reading.box, frame.size))  # type: ignore[misc]
-            box, presence = clipped(reading.box, frame.size), reading.presence
-            if presence < (
-                _STAY if track.established else _ENTER - 0.6 * max(0.0, track.score - 0.3)
-            ):
-                return None
+            box, odds = clipped(reading.box, frame.size), verification.log_odds(reading.presence)
+            presence, belief = (
+                1 / (1 + math.exp(-odds)),
+                verification.judge(track, odds, last.belief, frame.time_s - last.time_s),
+            )
+        self._visits[track.id] = _Visit(frame.time_s, belief)
+        if belief is None:
+            return None
         if isinstance(self._body, joint_body.JointBody):
             assert reading is not None
             estimate = self._body.estimate(reading, self._quality.coarseness)
@@ -194,7 +198,6 @@ class ArticulationStage:
         found: list[tuple[Track, Sighting]],
         people: list[Track],
         rejected: list[int],
-        now: float,
     ) -> list[Sighting]:
         """Where two crops hold the same body, it goes to the track that expected it there."""
         poses = {
@@ -241,10 +244,9 @@ class ArticulationStage:
                     elif theirs < column[track.id] and rival.established:
                         return_borrowed(sighting.modes, sighting.visibility, poses[rival.id], size)
         for track, sighting in found:
-            pose = poses.get(track.id)
-            self._visits[track.id] = _Visit(
-                now, pose is not None, None if pose is None else pose - _middle(sighting.box)
-            )
-            if pose is None:
+            if track.id in poses:
+                self._visits[track.id].pose = poses[track.id] - _middle(sighting.box)
+            else:
+                self._visits[track.id].belief = None
                 rejected.append(track.id)
         return [sighting for track, sighting in found if track.id in poses]

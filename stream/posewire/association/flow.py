@@ -65,7 +65,8 @@ class _Tracklet:
 
 
 class Survey:
-    """Listens to the first pass. Give `hear` to association, and call `see_frame` after each step."""
+    """Listens to the first pass. Give `hear` to association, and call `see_frame` after each
+    step."""
 
     def __init__(self) -> None:
         self._times_s: list[float] = []
@@ -120,7 +121,8 @@ class Survey:
     def _end(
         self, tracklet: _Tracklet, end: int
     ) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
-        """At its first (0) or last (-1) frame: the box, the velocity, its variance, and the look."""
+        """At its first (0) or last (-1) frame: the box, the velocity, its variance, and the
+        look."""
         times = (
             np.array([self._times_s[frame] for frame in tracklet.frames])
             - self._times_s[tracklet.frames[end]]

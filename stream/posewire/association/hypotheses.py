@@ -87,7 +87,7 @@ def look_gain(learned: np.ndarray, seen: np.ndarray) -> float:
     product = np.float32(0)
     for i in range(LOOK_SIZE):
         product += learned[i] * seen[i]
-    gain = _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - product)))
+    gain = _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - float(product))))
     return min(_LOOK_RANGE[1], max(_LOOK_RANGE[0], gain))
 
 
@@ -233,7 +233,7 @@ def grow(
         parent, shares = branches.parents[index], branches.shares[index]
         if parent >= 0:
             grown[index] = table[parent]
-        row, m = grown[index], np.argmax(shares) if len(shares) else 0
+        row, m = grown[index], int(np.argmax(shares)) if len(shares) else 0
         row["score"], row["answer"], measured = (
             branches.scores[index],
             branches.answers[index],

@@ -39,7 +39,8 @@ def exact_marginals(ratios: np.ndarray) -> np.ndarray:
 
 @kernel
 def sampled_marginals(ratios: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
-    """The same by MCMC data association (Oh, Russell and Sastry 2009), one move a row of `uniforms`.
+    """The same by MCMC data association (Oh, Russell and Sastry 2009), one move a row of
+    `uniforms`.
 
     A move picks a pair. If matched, it parts them; if not, it joins them, and their former
     partners go to each other. Every move is as likely to be proposed as its reverse.

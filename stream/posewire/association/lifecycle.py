@@ -8,7 +8,6 @@ import numpy as np
 from posewire.association.hypotheses import outlines
 from posewire.boxes import overlaps
 from posewire.compiled import kernel
-from posewire.messages import Frame
 
 SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
 _SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
@@ -71,8 +70,10 @@ def _measures(
     return measures
 
 
-def states(rows: np.ndarray, boxes: np.ndarray, frame: Frame) -> list[State]:
-    measures = _measures(rows, overlaps(boxes, boxes)[1], frame.time_s, *frame.size).tolist()
+def states(
+    rows: np.ndarray, boxes: np.ndarray, time_s: float, size: tuple[int, int]
+) -> list[State]:
+    measures = _measures(rows, overlaps(boxes, boxes)[1], time_s, *size).tolist()
     columns = zip(rows["tree"].tolist(), rows["hits"].tolist(), measures, strict=True)
     return [State(tree, hits, *rest) for tree, hits, rest in columns]
 
@@ -103,7 +104,8 @@ def _doomed(table: np.ndarray, union: np.ndarray, time_s: float, memory_s: float
 
 def survivors(table: np.ndarray, time_s: float, memory_s: float) -> np.ndarray:
     """A person is remembered the longer for having been seen the longer. A young track that lies
-    on an older one, looks like it and takes turns with it is its double. A tree goes with its answer."""
+    on an older one, looks like it and takes turns with it is its double. A tree goes with its
+    answer."""
     boxes = outlines(table)
     doomed = _doomed(table, overlaps(boxes, boxes)[0], time_s, memory_s)
     if not doomed.any():

@@ -7,8 +7,11 @@ from posewire.messages import Track
 
 
 @kernel
-def depth_order(boxes: np.ndarray, frame_height: int) -> tuple[np.ndarray, np.ndarray]:
-    """Indices from nearest to furthest, and the share of each box that nearer ones cover."""
+def depth_order(
+    boxes: np.ndarray, solid: np.ndarray, frame_height: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices from nearest to furthest, and the share of each box that nearer, `solid` ones
+    cover."""
     distance, covered = np.empty(len(boxes)), np.zeros(len(boxes))
     for i in range(len(boxes)):  # where feet are out of view, the larger person is the nearer
         distance[i] = -min(boxes[i, 1] + boxes[i, 3], 0.98 * frame_height) - 0.2 * boxes[i, 3]
@@ -22,7 +25,7 @@ def depth_order(boxes: np.ndarray, frame_height: int) -> tuple[np.ndarray, np.nd
             down = min(boxes[i, 1] + boxes[i, 3], boxes[j, 1] + boxes[j, 3]) - max(
                 boxes[i, 1], boxes[j, 1]
             )
-            if across > 0 and down > 0:
+            if across > 0 and down > 0 and solid[j]:
                 clear *= 1 - across * down / (boxes[i, 2] * boxes[i, 3])
         covered[i] = min(1.0, max(0.0, 1 - clear))
     return order, covered
@@ -32,10 +35,11 @@ def in_depth_order(people: list[Track], frame_height: int) -> list[Track]:
     """Nearest first, each with its `covered` set. Someone not yet verified hides nobody."""
     if len(people) < 2:
         return people
-    order, covered = depth_order(
-        np.array([each.box if each.shown else each.box * (1, 1, 1e-3, 1) for each in people]),
-        frame_height,
+    boxes, shown = (
+        np.array([each.box for each in people]),
+        np.array([each.shown for each in people]),
     )
+    order, covered = depth_order(boxes, shown, frame_height)
     for person, share in zip(people, covered.tolist(), strict=True):
         person.covered = share
     return [people[index] for index in order.tolist()]

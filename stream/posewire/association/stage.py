@@ -21,7 +21,6 @@ from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Parts, Proposals, Track, Tracks
 from posewire.settings import Settings
 
-
 _SILENCE_S = 0.5
 _DISTRUST_S = 1.0  # how long a rejected proposal is not tried again
 
@@ -31,9 +30,8 @@ _NO_LOOKS = np.zeros((0, LOOK_SIZE), np.float32)
 class AssociationStage:
     def __init__(self, settings: Settings, restarts: int = 0) -> None:
         self._settings, self._verifies = settings.association, settings.verifies
-        method = import_module(
-            f"posewire.association.{'mht' if self._settings.method == 'flow' else self._settings.method}"
-        )
+        name = self._settings.method.replace("flow", "mht")  # which makes its first pass
+        method = import_module(f"posewire.association.{name}")
         getattr(method, "warm_up", lambda: None)()
         self._decide: Callable[[np.ndarray, np.ndarray, np.ndarray, int], hypotheses.Branches] = (
             method.decide
@@ -44,7 +42,7 @@ class AssociationStage:
         self._heard_s: float | None = None
         self._size, self._covered = (0, 0), dict[int, float]()
         self._missed: set[int] = set()
-        self._asked: dict[int, np.ndarray] = {}  # by tree: a proposal that awaits its verdict
+        self._asked: dict[int, tuple[np.ndarray, float]] = {}  # by tree: a proposal, and its score
         self._distrusted: list[tuple[float, np.ndarray]] = []
         self.on_scan: Callable[[int, Scan, np.ndarray], None] | None = None
 
@@ -60,9 +58,9 @@ class AssociationStage:
                 self._take_verdicts(each, self._time_s)
         for index, motion in enumerate([each.motion for each in proposals] or [IDENTITY]):
             hypotheses.predict(self._table, 0.0 if index else min(now - self._time_s, 60.0), motion)
-        self._time_s = now
+        before, self._time_s = self._time_s, now
         if any(each.cut for each in proposals):
-            self._table["seen_s"] = np.minimum(self._table["seen_s"], now - 1.01)
+            self._table["seen_s"] = np.minimum(self._table["seen_s"], before - 1.01)
         verified = self._verifies and now - self._heard_s < _SILENCE_S
         for found in proposals:
             if not verified and (len(found.boxes) or not self._verifies):
@@ -70,8 +68,9 @@ class AssociationStage:
                     found.frame, self._scan(now, found.boxes, found.scores, found.looks), None
                 )
             elif len(found.boxes):
-                self._consider(found, now)
-        return self._report(frame, verified)
+                self._consider(found, now, before)
+        # A verdict comes a frame late, so nobody is overdue for having had none in this one.
+        return self._report(frame, before if verified else now, verified)
 
     def _scan(
         self,
@@ -82,9 +81,9 @@ class AssociationStage:
         askers: list[int] | None = None,
     ) -> Scan:
         self._serial += len(boxes)
-        clear = 1 - depth_order(boxes, self._size[1])[1]
-        recent = self._table["answer"] & (time_s - self._table["seen_s"] < lifecycle.SEARCH_S)
-        if askers is None and recent.sum() > 1:
+        clear = 1 - depth_order(boxes, np.ones(len(boxes), bool), self._size[1])[1]
+        if askers is None and len(self._table) > 1:
+            recent = self._table["answer"] & (time_s - self._table["seen_s"] < lifecycle.SEARCH_S)
             # Where two people are expected and one box is found, it may be round them both,
             # so no look is learned from it.
             union = overlaps(boxes, hypotheses.outlines(self._table[recent]))[0]
@@ -134,8 +133,8 @@ class AssociationStage:
             if not self._identities.is_published(each.id):
                 self._identities.mark_published(each.id)
         for tree in [*askers, *rejected] if self._asked else []:
-            if (box := self._asked.pop(tree, None)) is not None and tree in rejected:
-                self._distrusted.append((time_s + _DISTRUST_S, box))
+            if (asked := self._asked.pop(tree, None)) and tree in rejected:
+                self._distrusted.append((time_s + _DISTRUST_S, asked[0]))
         self._missed = (self._missed | rejected).difference(askers)
         if rejected:
             self._table = self._table[
@@ -152,11 +151,12 @@ class AssociationStage:
             )
             self._measure(parts.frame, scan, rejected.union(askers))
 
-    def _consider(self, found: Proposals, now: float) -> None:
-        """Give each unexplained proposal a crop: as a lost person if it may be one, or as a new one."""
+    def _consider(self, found: Proposals, now: float, before: float) -> None:
+        """Give each unexplained proposal a crop: as a lost person if it may be one, or as a new
+        one."""
         table, trees = self._table, self._table["tree"].tolist()
         lost = np.array([tree in self._missed for tree in trees], bool) | (
-            now - table["seen_s"] > lifecycle.SEARCH_S
+            before - table["seen_s"] > lifecycle.SEARCH_S
         )
         self._distrusted = [entry for entry in self._distrusted if entry[0] > now]
         known = hypotheses.outlines(table[table["answer"] & ~lost])
@@ -179,11 +179,11 @@ class AssociationStage:
         newcomers = np.ones(len(scan.boxes), bool)
         while claims.size and claims.max() > 0:
             row, m = np.unravel_index(claims.argmax(), claims.shape)
-            self._asked[trees[row]], newcomers[m] = scan.boxes[m], False
+            self._asked[trees[row]], newcomers[m] = (scan.boxes[m], float(scan.scores[m])), False
             claims[row], claims[:, m] = 0, 0
         born = hypotheses.unverified(scan)[newcomers]
-        born["evidence"] = np.log(scan.scores / (1.001 - scan.scores))[newcomers]
-        self._asked.update(zip(born["tree"].tolist(), scan.boxes[newcomers], strict=True))
+        for tree, m in zip(born["tree"].tolist(), np.flatnonzero(newcomers), strict=True):
+            self._asked[tree] = scan.boxes[m], float(scan.scores[m])
         self._table = np.concatenate([table, born], dtype=HYPOTHESIS)
 
     def _forget(self, now: float) -> None:
@@ -191,15 +191,17 @@ class AssociationStage:
         trees = set(self._table["tree"].tolist())
         self._identities.keep_only(trees, now)
         self._missed &= trees
-        self._asked = {tree: box for tree, box in self._asked.items() if tree in trees}
+        self._asked = {tree: each for tree, each in self._asked.items() if tree in trees}
 
-    def _report(self, frame: Frame, verified: bool) -> Tracks:
-        now = frame.time_s
+    def _report(self, frame: Frame, now: float, verified: bool) -> Tracks:
         self._forget(now)
         rows, people, trees = self._table[self._table["answer"]], [], []
         boxes = hypotheses.outlines(rows)
         for box, velocity, state in zip(
-            boxes, rows["velocity"][:, :2].copy(), lifecycle.states(rows, boxes, frame), strict=True
+            boxes,
+            rows["velocity"][:, :2].copy(),
+            lifecycle.states(rows, boxes, now, frame.size),
+            strict=True,
         ):
             asked, missed = (
                 self._asked.get(state.tree) if verified else None,
@@ -221,12 +223,13 @@ class AssociationStage:
                 )
                 if shown and not known:
                     self._identities.mark_published(identity)
+                place, score = asked or (box, state.score)
                 people.append(
                     Track(
                         identity,
-                        box if asked is None else asked,
+                        place,
                         velocity,
-                        state.score,
+                        score,
                         state.certainty,
                         established,
                         shown,

@@ -22,7 +22,8 @@ class Bus(Section, frozen=True):
     hosts: Annotated[
         dict[Literal["capture", "foreground", "association", "articulation", "condensation"], str],
         about(
-            "For `posewire node`: each node's address, such as `bus.hosts.capture=10.0.0.2`; 127.0.0.1 if not given."
+            "For `posewire node`: each node's address, "
+            "such as `bus.hosts.capture=10.0.0.2`; 127.0.0.1 if not given."
         ),
     ] = {}
     port: Annotated[
@@ -51,7 +52,8 @@ def is_loopback(host: str) -> bool:
 
 
 def run_folder() -> Path:
-    """A new folder that only this user can enter, for sockets and pixels; in memory if there is room."""
+    """A new folder that only this user can enter, for sockets and pixels; in memory if there is
+    room."""
     places = (
         [_SHARED_MEMORY]
         if _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free > _ROOM_BYTES

@@ -47,7 +47,7 @@ def bind(socket: zmq.Socket, endpoint: str) -> None:
         socket.bind(endpoint.replace("//localhost:", "//127.0.0.1:"))
     except zmq.ZMQError as error:
         raise PosewireError(
-            f"cannot listen on {endpoint}: {zmq.strerror(error.errno).lower()}"
+            f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0).lower()}"
         ) from None
 
 
@@ -138,7 +138,8 @@ class Inlet:
         return messages
 
     def up_to(self, frame: int, deadline_s: float | None) -> list[Any]:
-        """The messages about frames up to `frame`, waiting for that one until the deadline, if any."""
+        """The messages about frames up to `frame`, waiting for that one until the deadline, if
+        any."""
         self._held += self.receive()
         while not (self._held and self._held[-1].frame >= frame):
             self._check()

@@ -24,7 +24,8 @@ class JointFlow:
     def measure(
         self, image: np.ndarray, box: np.ndarray, joints: np.ndarray, guess: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each joint's displacement in pixels, and its patch's mismatch: infinite where it was lost."""
+        """Each joint's displacement in pixels, and its patch's mismatch: infinite where it was
+        lost."""
         x, y, width, height = box.tolist()
         size = max(width, height)
         moved, mismatch = guess, np.full(len(joints), np.inf)

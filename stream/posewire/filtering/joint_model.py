@@ -20,7 +20,7 @@ _TURNS_HZ = 0.15  # how often the filter does
 _GLITCH = 0.03  # how often none of a joint's candidates is right
 _WIDE = 0.25  # the spread of a glitch or of a lost joint, in the person's sizes
 _SWERVE = 0.08  # how often a joint moves as neither flow nor its velocity says
-_JITTER = 0.6  # the part of a candidate's error that changes from frame to frame
+_JITTER = 0.85  # the part of a candidate's error that changes from frame to frame
 _DRIFT = 0.016  # of flow, in sizes after one second
 
 

@@ -36,8 +36,9 @@ def _resampled(
     blocks, present, width = states.shape
     if count != present:
         new_states, log_weights = np.empty((blocks, count, width)), np.empty((blocks, count))
+        new_weights = np.empty((blocks, count))
     else:
-        new_states = states
+        new_states, new_weights = states, weights.copy()
     for block in range(blocks):
         if count == present and 1 / (weights[block] ** 2).sum() >= least_share * count:
             continue
@@ -48,8 +49,8 @@ def _resampled(
                 reached += weights[block, ancestor]
             for axis in range(width):
                 new_states[block, i, axis] = old[ancestor, axis]
-        log_weights[block] = -np.log(count)
-    return new_states, log_weights
+        log_weights[block], new_weights[block] = -np.log(count), 1 / count
+    return new_states, log_weights, new_weights
 
 
 class ParticleFilter:
@@ -69,7 +70,7 @@ class ParticleFilter:
         """Resample if the effective sample size is under `least_share` of the particles, or to
         change their number. Either way, every expectation is unchanged on average."""
         count = count or self.states.shape[1]
-        self.states, self.log_weights = _resampled(
+        self.states, self.log_weights, self.weights = _resampled(
             self.states, self.log_weights, self.weights, count, least_share, self.rng.random()
         )
 

@@ -20,7 +20,21 @@ _HISTORY = 16  # frames that a late sighting can be carried through
 _STALE_S = 0.4  # a joint that no sighting has confirmed for this long is only predicted
 _LIMB_HALF_WIDTH = 0.028  # in sizes
 _OUTLINE_WEIGHT = 0.1  # points along a limb, and frame after frame, are far from independent
+_SLACK = 0.009  # in sizes
 _NO_FLOW = np.full(JOINTS, np.inf)
+
+
+@kernel
+def _settle(shown: np.ndarray, estimate: np.ndarray, slack: float) -> None:
+    """Follow the estimate, but hardly at all while it stays within `slack`, as noise does."""
+    for joint in range(JOINTS):
+        dx, dy = estimate[joint, 0] - shown[joint, 0], estimate[joint, 1] - shown[joint, 1]
+        share = (dx * dx + dy * dy) / (dx * dx + dy * dy + slack * slack + 1e-12)
+        shown[joint, 0], shown[joint, 1] = (
+            shown[joint, 0] + share * dx,
+            shown[joint, 1] + share * dy,
+        )
+        shown[joint, 2] = estimate[joint, 2]
 
 
 @kernel
@@ -57,6 +71,7 @@ class PersonFilter:
             joint_model.start(first.modes, particles), np.random.default_rng(first.id)
         )
         self.estimate = self._heaviest(first.modes)  # x, y, spread
+        self._shown = self.estimate.copy()
         self.sighting, self.seen_s, self._time_s = first, time_s, time_s
         self._visibility, self._sigma = first.visibility, first.sigma
         self._velocity, self._flow = np.zeros((JOINTS, 2)), JointFlow()
@@ -67,9 +82,17 @@ class PersonFilter:
         return modes[np.arange(JOINTS), modes[:, :, 3].argmax(1), :3]
 
     def step(
-        self, frame: Frame, box: np.ndarray, travel: np.ndarray, camera: np.ndarray, probability: np.ndarray | None,
-        sighting: tuple[int, Sighting] | None, particles: int, *, hidden: bool,
-    ) -> None:  # fmt: skip
+        self,
+        frame: Frame,
+        box: np.ndarray,
+        travel: np.ndarray,
+        camera: np.ndarray,
+        probability: np.ndarray | None,
+        sighting: tuple[int, Sighting] | None,
+        particles: int,
+        *,
+        hidden: bool,
+    ) -> None:
         """`sighting` comes with the frame that it was made in, which may be an earlier one."""
         elapsed_s, self._time_s, size = frame.time_s - self._time_s, frame.time_s, longer_side(box)
         joints, memory_s = self.estimate[:, :2].copy(), self._dynamics["memory_s"]
@@ -123,6 +146,7 @@ class PersonFilter:
         )
         if modes is not None and not self._settings.steadiness:
             self.estimate = self._heaviest(modes)
+        _settle(self._shown, self.estimate, _SLACK * size * self._settings.steadiness**0.5)
         _learn_velocity(self._velocity, joints, moved, self.estimate, camera, size, elapsed_s)
 
     def _take(self, frame_index: int, sighting: Sighting, now: float) -> np.ndarray:
@@ -150,6 +174,7 @@ class PersonFilter:
         for block in (1, 2):
             points, normals = contours.limb_points(self.particles.states[block])
             for side in (-1, 1) if edges else ():
+                assert self._flow.crop is not None
                 sides = (
                     points + side * _LIMB_HALF_WIDTH * size * normals - self._flow.origin
                 ) / self._flow.step - 0.5
@@ -164,7 +189,7 @@ class PersonFilter:
         self, box: np.ndarray, frame_size: tuple[int, int]
     ) -> tuple[np.ndarray, np.ndarray, list[JointState]]:
         joints, sigma, states = _describe(
-            self.estimate, self._sigma, self._visibility, longer_side(box), *frame_size
+            self._shown, self._sigma, self._visibility, longer_side(box), *frame_size
         )
         return joints, sigma, [_STATES[state] for state in states.tolist()]
 

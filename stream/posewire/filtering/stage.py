@@ -88,13 +88,10 @@ class CondensationStage:
 
     def particle_positions(self) -> np.ndarray:
         """Every particle's joints, each drawn from its own Gaussian: (n, 2), for the viewer."""
-        slots = [
-            each.particles.states[:, ::2, :-1].reshape(-1, 3) for each in self._filters.values()
-        ]
-        slots = np.concatenate(slots) if slots else np.zeros((0, 3))
-        return (
-            np.random.default_rng().normal(slots[:, :2], np.sqrt(slots[:, 2:])).astype(np.float32)
-        )
+        states = [each.particles.states[:, ::2, :-1] for each in self._filters.values()]
+        slots = np.concatenate([np.zeros((0, 3)), *(each.reshape(-1, 3) for each in states)])
+        noise = np.random.default_rng().normal(size=(len(slots), 2))
+        return (slots[:, :2] + noise * np.sqrt(slots[:, 2:])).astype(np.float32)
 
     def _follow(
         self,
@@ -165,7 +162,8 @@ class CondensationStage:
 
 
 def _whole_box(in_view: np.ndarray, joints: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Extend the box past the frame's edge round the joints out there, unless that is most of it."""
+    """Extend the box past the frame's edge round the joints out there, unless that is most of
+    it."""
     low, high = in_view[:2], in_view[:2] + in_view[2:]
     flesh = flesh_corners(joints[:, :2], np.ones(JOINTS, bool), longer_side(in_view))
     near = 0.04 * longer_side(in_view)

@@ -30,12 +30,12 @@ def _classify_and_learn(
     model: np.ndarray,
     pixels: np.ndarray,
     people: np.ndarray,
-    rate: float,
-    gain: float,
-    trust: float,
+    rate: np.float32,
+    gain: np.float32,
+    trust: np.float32,
 ) -> tuple[np.ndarray, int]:
     """Returns each pixel's probability out of 255, and how many outside people are foreground."""
-    one, rate, gain, trust = np.float32(1), np.float32(rate), np.float32(gain), np.float32(trust)
+    one = np.float32(1)
     blues, greens, reds, variances = model[0], model[1], model[2], model[3]
     seen = np.empty((4, len(people)), np.float32)
     for i in range(len(people)):
@@ -120,9 +120,15 @@ class Background:
         model, pixels, mask = self._model.reshape(4, -1), image.ravel(), people.ravel()
         rate = -math.expm1(-elapsed_s / (_MOVING_ADAPT_S if moving else self._adapt_s))
         probability, unexplained = _classify_and_learn(
-            model, pixels, mask, rate, _exposure_gain(model, pixels, mask), motion.trust**2
+            model,
+            pixels,
+            mask,
+            np.float32(rate),
+            np.float32(_exposure_gain(model, pixels, mask)),
+            np.float32(motion.trust**2),
         )
-        if changed := unexplained > _CHANGED_SCENE * max(
+        most = _CHANGED_SCENE if motion.trust else _CHANGED_SCENE / 4  # nothing lined up either
+        if changed := unexplained > most * max(
             len(mask) - cv2.countNonZero(people), 0.2 * len(mask)
         ):
             self._model[3], probability[:], unexplained = _UNKNOWN, 127, 0

@@ -43,13 +43,15 @@ def read_detections(path: str) -> dict[int, np.ndarray]:
                 raise ValueError
         except ValueError:
             raise PosewireError(
-                f"{path}, line {number}: expected frame (from 1), id, left, top, width, height, confidence; found {line[:80]!r}"
+                f"{path}, line {number}: expected frame (from 1), id, left, top, width, "
+                f"height, confidence; found {line[:80]!r}"
             ) from None
         if width >= 1 and height >= 1:
             rows[int(frame) - 1].append([x - 1, y - 1, width, height, score])
             if len(rows[int(frame) - 1]) > limits.DETECTIONS_A_FRAME:
                 raise PosewireError(
-                    f"{path}: frame {frame:.0f} is over the limit of {limits.DETECTIONS_A_FRAME} detections"
+                    f"{path}: frame {frame:.0f} is over the limit of "
+                    f"{limits.DETECTIONS_A_FRAME} detections"
                 )
     if not rows:
         raise PosewireError(f"{path} holds no detections")

@@ -145,6 +145,8 @@ class ForegroundStage:
         period_s = (
             self._quality.detector_period_s if self._verified else 1e-3
         )  # nothing else measures
+        if not len(self._people) and (blind or len(moving)):  # there is time to look harder
+            period_s /= 3
         due = self._schedule.due(
             frame.time_s,
             elapsed_s if self._verified else 0,

@@ -41,7 +41,7 @@ class GaitModel(NamedTuple):
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "GaitModel":
         pose, motion, shape = (
             Regressor(**fitted.section(arrays, name)) for name in cls._fields[:3]
-        )  # type: ignore[arg-type]
+        )
         return cls(pose, motion, shape, *(arrays[name] for name in cls._fields[3:]))
 
     def silhouette_codes(self, states: np.ndarray) -> np.ndarray:
@@ -138,7 +138,8 @@ class GaitFilter:
     def _joint_fit(
         self, states: np.ndarray, poses: np.ndarray, joints: np.ndarray, trust: np.ndarray
     ) -> np.ndarray:
-        """Allows for the legs, or the whole body, having their left and right the wrong way round."""
+        """Allows for the legs, or the whole body, having their left and right the wrong way
+        round."""
         trust = trust * np.repeat([0.3, 0.7, 1.0], [5, 6, 6])
         standing = seen(_STANDING, states[self._filter.weights[0].argmax(), HEADING])
         expected = np.vstack([seen(poses, states[:, HEADING]), standing])
@@ -161,7 +162,8 @@ class GaitFilter:
         return best[:-1]
 
     def _estimate(self, states: np.ndarray, outputs: np.ndarray) -> Gait:
-        """The mean of the heaviest mode. The others face the other way, or lead with the other leg."""
+        """The mean of the heaviest mode. The others face the other way, or lead with the other
+        leg."""
         phases, headings, weights = (
             outputs[:, -4] + 1j * outputs[:, -3],
             np.exp(1j * states[:, HEADING]),

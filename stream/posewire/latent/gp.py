@@ -67,7 +67,8 @@ def fit_kernel(inputs: np.ndarray, targets: np.ndarray) -> Kernel:
 
 
 class Regressor(NamedTuple):
-    """mean(x) = offset + k(x, points) weights; variance(x) = k(x, x) - k(x, points) shrink k(points, x)."""
+    """mean(x) = offset + k(x, points) weights; variance(x) = k(x, x) - k(x, points) shrink
+    k(points, x)."""
 
     lengths: np.ndarray
     signal: float

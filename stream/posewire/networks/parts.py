@@ -36,7 +36,8 @@ class PartNetwork:
         )
         if self._run.output_shapes(CROP_SIZE) != [(1, JOINTS + 1, *HEATMAP_SHAPE), (1, JOINTS + 5)]:
             raise PosewireError(
-                f"{self._run.path} is not a posewire part network; use articulation.model for other models"
+                f"{self._run.path} is not a posewire part network; "
+                "use articulation.model for other models"
             )
         self._custom = _CustomHeatmaps(settings.model) if settings.model.path else None
 

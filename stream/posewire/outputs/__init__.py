@@ -13,9 +13,14 @@ from posewire.outputs.tables import Csv, JsonLines, MotChallenge
 __all__ = ["Output", "check_target", "output_kind"]
 
 BY_ENDING: dict[str, type[Output]] = {
-    ".jsonl": JsonLines, ".csv": Csv, ".txt": MotChallenge, ".openpose": OpenPose,
-    **dict.fromkeys(CODECS, AnnotatedVideo), ".jpg": AnnotatedPicture, ".png": AnnotatedPicture,
-}  # fmt: skip
+    ".jsonl": JsonLines,
+    ".csv": Csv,
+    ".txt": MotChallenge,
+    ".openpose": OpenPose,
+    **dict.fromkeys(CODECS, AnnotatedVideo),
+    ".jpg": AnnotatedPicture,
+    ".png": AnnotatedPicture,
+}
 
 
 def output_kind(target: str) -> type[Output]:
@@ -26,7 +31,8 @@ def output_kind(target: str) -> type[Output]:
         return Osc
     if (ending := Path(target).suffix.lower()) not in BY_ENDING:
         raise SettingsError(
-            f"an output must be -, osc://HOST:PORT or end in {', '.join(BY_ENDING)}; {target} does not"
+            f"an output must be -, osc://HOST:PORT or end in {', '.join(BY_ENDING)}; "
+            f"{target} does not"
         )
     return BY_ENDING[ending]
 

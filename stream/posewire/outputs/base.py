@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any
 
 import numpy as np
 
@@ -27,19 +27,16 @@ class TextOutput(Output):
     """One text file, or standard output, flushed with every frame."""
 
     heading = ""
-    _file: TextIO | None = None
+    _file: IO[str] | None = None
 
     def text(self, message: dict[str, Any]) -> str:
         raise NotImplementedError
 
     def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
         if self._file is None:
+            mode, path = "w" if self.force else "x", Path(self.target)
             self._file = (
-                sys.stdout
-                if self.target == "-"
-                else Path(self.target).open(
-                    "w" if self.force else "x", encoding="utf-8", newline=""
-                )
+                sys.stdout if self.target == "-" else path.open(mode, encoding="utf-8", newline="")
             )
             self._file.write(self.heading)
         self._file.write(self.text(message))

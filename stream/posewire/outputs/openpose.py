@@ -56,7 +56,7 @@ class OpenPose(Output):
                 ):
                     stale.unlink()
             self._started = True
-        people = [
+        people: list[dict[str, list]] = [
             {"person_id": [person["id"]], "pose_keypoints_2d": _body_25(person)}
             | {key: [] for key in _EMPTY}
             for person in message["people"]

@@ -25,7 +25,8 @@ def address_of(target: str) -> tuple[str, int]:
 
 
 class Osc(Output):
-    """A person keeps their slot while they are there. Each slot is one bundle, under 1,400 bytes."""
+    """A person keeps their slot while they are there. Each slot is one bundle, under 1,400
+    bytes."""
 
     def __init__(self, target: str, **options: Any) -> None:
         super().__init__(target, **options)

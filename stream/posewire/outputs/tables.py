@@ -82,7 +82,8 @@ class MotChallenge(TextOutput):
 
     def text(self, message: dict[str, Any]) -> str:
         rows = ((person["id"], *person["box"], person["score"]) for person in message["people"])
+        frame = message["frame"] + 1
         return "".join(
-            f"{message['frame'] + 1},{who},{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f},{score:.3f},-1,-1,-1\n"
+            f"{frame},{who},{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f},{score},-1,-1,-1\n"
             for who, x, y, width, height, score in rows
         )

@@ -343,9 +343,13 @@ def trace(
     poses = np.zeros((len(uniforms), len(parents), 4), np.int64)
     room = max(tables.shape[2], links.shape[2])
     scores, options = np.empty(room, tables.dtype), np.empty(room, np.int64)
+    cumulative = np.cumsum(tables[0, 0].astype(np.float64))
     for pose in range(len(poses)):
-        found = poses[pose]
-        cell = _choose(tables[0, 0], tables.shape[2], uniforms[pose, 0, 0], summing)
+        found, cell = (
+            poses[pose],
+            int(np.searchsorted(cumulative, uniforms[pose, 0, 0] * cumulative[-1], "right")),
+        )
+        cell = cell if summing else _choose(tables[0, 0], tables.shape[2], 0.0, False)
         found[0, 0], found[0, 1], found[0, 2] = (
             cell // (height * width),
             cell // width % height,

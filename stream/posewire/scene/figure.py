@@ -29,7 +29,7 @@ class Outfit:
         shirt, trousers = rng.uniform(20, 240, 3), rng.uniform(20, 130, 3)
         skin = np.array([150, 180, 230]) * rng.uniform(0.45, 1.05)
         hair = np.array([25, 45, 70]) * rng.uniform(0.3, 1.6)
-        return cls(*map(tuple, (shirt, trousers, skin, hair)), bool(rng.integers(2)))
+        return cls(tuple(shirt), tuple(trousers), tuple(skin), tuple(hair), bool(rng.integers(2)))
 
 
 def _pieces(joints: np.ndarray, outfit: Outfit) -> list[tuple[list, list[float], Colour]]:

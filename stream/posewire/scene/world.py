@@ -14,7 +14,8 @@ _TEXELS_PER_M = 32
 
 @dataclass(frozen=True)
 class Walker:
-    """Walks an ellipse on the ground (x right, y away, in metres); with no speed, stands and waves."""
+    """Walks an ellipse on the ground (x right, y away, in metres); with no speed, stands and
+    waves."""
 
     centre: tuple[float, float]
     radii: tuple[float, float]
@@ -24,7 +25,7 @@ class Walker:
 
     def place(self, time_s: float) -> tuple[np.ndarray, float]:
         """Position on the ground, and heading in radians."""
-        angle = self.start + self.speed_m_s * time_s / max(np.mean(self.radii), 1e-6)
+        angle = self.start + self.speed_m_s * time_s / max(sum(self.radii) / 2, 1e-6)
         along = np.sign(self.speed_m_s) * np.multiply(self.radii, [-np.sin(angle), np.cos(angle)])
         heading = np.arctan2(along[1], along[0]) if self.speed_m_s else -np.pi / 2
         return self.centre + np.multiply(self.radii, [np.cos(angle), np.sin(angle)]), heading
@@ -112,7 +113,7 @@ def _tiled(
     across, down = (round(side * _TEXELS_PER_M) for side in tile_m)
     colour = np.multiply(tint, rng.uniform(0.85, 1.1)) + rng.normal(0, 8 if seed else 0, 3)
     tiles = colour * rng.normal(1, 0.05, (height // down, width // across, 1))
-    texture = cv2.resize(tiles, (width, height), interpolation=cv2.INTER_NEAREST)
+    texture: np.ndarray = cv2.resize(tiles, (width, height), interpolation=cv2.INTER_NEAREST)
     texture[::down] *= 0.85
     texture[:, ::across] *= 0.85
     return cv2.GaussianBlur(texture.clip(0, 255).astype(np.uint8), (3, 3), 0)

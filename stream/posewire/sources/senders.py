@@ -19,15 +19,12 @@ from posewire.sources.base import USUAL_FPS, Picture, Source, Warn
 from posewire.sources.files import decode_image
 
 
-def _image(parts: list[bytes]) -> np.ndarray | None:
+def received_image(parts: list[bytes]) -> np.ndarray | None:
     try:
         header, pixels = json.loads(parts[0]), parts[1]
-        raw = "shape" in header
-        return as_bgr(
-            np.frombuffer(pixels, header["dtype"]).reshape(header["shape"])
-            if raw
-            else decode_image(pixels)
-        )  # type: ignore[arg-type]
+        if "shape" in header:
+            return as_bgr(np.frombuffer(pixels, header["dtype"]).reshape(header["shape"]))
+        return None if (image := decode_image(pixels)) is None else as_bgr(image)
     except (ValueError, TypeError, LookupError):
         return None
 
@@ -65,7 +62,7 @@ class ImageZmq(Source):
                     parts = socket.recv_multipart()
                 if not self._subscribes:
                     socket.send(b"OK")
-                if (image := _image(parts)) is None:
+                if (image := received_image(parts)) is None:
                     warn("dropped a message that is not an imagezmq frame")
                     continue
                 yield Picture(image)

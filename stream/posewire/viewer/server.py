@@ -24,7 +24,8 @@ _POLICY = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none
 
 
 class ViewerServer:
-    """A page asks for each frame once it has drawn the last, so a slow one falls behind by nothing."""
+    """A page asks for each frame once it has drawn the last, so a slow one falls behind by
+    nothing."""
 
     def __init__(
         self,

@@ -40,7 +40,7 @@ def descriptors(pixels: np.ndarray) -> np.ndarray:
     )
     strongest = (dx * dx + dy * dy).argmax(2)[..., None]
     strength, angle = cv2.cartToPolar(
-        *(np.take_along_axis(each, strongest, 2) for each in (dx, dy))
+        np.take_along_axis(dx, strongest, 2), np.take_along_axis(dy, strongest, 2)
     )
     relative = strength / (cv2.blur(strength, (13, 13)) + 6)
     bins = np.arange(ORIENTATIONS, dtype=np.float32)[:, None, None]
@@ -48,7 +48,7 @@ def descriptors(pixels: np.ndarray) -> np.ndarray:
         (angle * np.float32(ORIENTATIONS / np.pi) - bins + ORIENTATIONS / 2) % ORIENTATIONS
         - ORIENTATIONS / 2
     )
-    planes = [
+    planes: list[np.ndarray] = [
         *(160 * relative * np.maximum(0, 1 - apart / 2)),
         80 * relative,
         2 * strength,

@@ -48,7 +48,7 @@ class _Wardrobe:
             cv2.KMEANS_USE_INITIAL_LABELS,
         )
         counts = np.full((_BACKGROUND + 1, _CLUSTERS), 0.05)
-        np.add.at(counts, (kinds, clusters.ravel()), 1)
+        np.add.at(counts, (kinds, clusters.ravel().astype(int)), 1)
         shares = counts / counts.sum(1, keepdims=True)
         rest = 0.85 * shares[_BACKGROUND] + 0.15 * shares[:_BACKGROUND].mean(0)
         nearest = ((centres**2).sum(1) - 2 * _perceptual(_PALETTE) @ centres.T).argmin(1)

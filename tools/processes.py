@@ -1,4 +1,4 @@
-"""Runs the real command, as a user would."""
+"""Runs the real command as a user would, for the tests and the benchmarks."""
 
 import contextlib
 import json
@@ -6,17 +6,18 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from typing import Any
 
-import numpy as np
 import psutil
 
-from posewire import Subscriber
+from posewire import Poses, Subscriber
 
 POSEWIRE = [sys.executable, "-m", "posewire_launch"]
 PATIENCE_S = 180  # the first run of all compiles
 
 
-def posewire(*arguments, **options):
+def posewire(*arguments: object, **options: Any) -> subprocess.CompletedProcess:
     return subprocess.run(
         [*POSEWIRE, *map(str, arguments)],
         capture_output=True,
@@ -27,13 +28,13 @@ def posewire(*arguments, **options):
     )
 
 
-def tracked(*arguments):
+def tracked(*arguments: object) -> list[dict]:
     result = posewire("track", *arguments, "--out", "-")
     assert result.returncode == 0, result.stderr
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def free_port(count=1):
+def free_port(count: int = 1) -> int:
     while True:
         with contextlib.suppress(OSError), contextlib.ExitStack() as held:
             port = held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
@@ -42,12 +43,12 @@ def free_port(count=1):
             return port
 
 
-def free_endpoint():
+def free_endpoint() -> str:
     return f"tcp://127.0.0.1:{free_port()}"
 
 
 @contextlib.contextmanager
-def started(*command, **options):
+def started(*command: object, **options: Any) -> Iterator[psutil.Popen]:
     process = psutil.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True, **options)
     try:
         yield process
@@ -61,7 +62,9 @@ def started(*command, **options):
 
 
 @contextlib.contextmanager
-def publishing(*arguments, **subscription):
+def publishing(
+    *arguments: object, **subscription: Any
+) -> Iterator[tuple[psutil.Popen, Subscriber]]:
     """A live run and a subscriber to it, once the first people have come."""
     endpoint = free_endpoint()
     with (
@@ -72,7 +75,9 @@ def publishing(*arguments, **subscription):
         yield process, subscriber
 
 
-def first_where(subscriber, condition, timeout_s=30):
+def first_where(
+    subscriber: Subscriber, condition: Callable[[Poses], object], timeout_s: float = 30
+) -> Poses:
     until = time.monotonic() + timeout_s
     while poses := subscriber.receive(max(0, until - time.monotonic())):
         if condition(poses):
@@ -81,7 +86,7 @@ def first_where(subscriber, condition, timeout_s=30):
     raise AssertionError("nothing came")
 
 
-def eventually(condition, timeout_s=30):
+def eventually(condition: Callable[[], Any], timeout_s: float = 30) -> Any:
     until = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < until, "it never happened"
@@ -89,8 +94,8 @@ def eventually(condition, timeout_s=30):
     return result
 
 
-def node_of(process, name, camera="cam0"):
-    def find():
+def node_of(process: psutil.Process, name: str, camera: str = "cam0") -> psutil.Process:
+    def find() -> psutil.Process | None:
         for child in process.children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 if " ".join(child.cmdline()).split()[1:3] == [name, camera]:
@@ -100,21 +105,10 @@ def node_of(process, name, camera="cam0"):
     return eventually(find)
 
 
-def gone(processes):
-    def alive(process):
+def gone(processes: list[psutil.Process]) -> bool:
+    def alive(process: psutil.Process) -> bool:
         with contextlib.suppress(psutil.NoSuchProcess):
             return process.status() != psutil.STATUS_ZOMBIE
         return False
 
     return not any(map(alive, processes))
-
-
-def assert_same_people(first, second, tolerance_px):
-    assert len(first) == len(second)
-    for one, other in zip(first, second, strict=True):
-        assert [person["id"] for person in one["people"]] == [
-            person["id"] for person in other["people"]
-        ]
-        for a, b in zip(one["people"], other["people"], strict=True):
-            np.testing.assert_allclose(a["joints"], b["joints"], atol=tolerance_px)
-            np.testing.assert_allclose(a["box"], b["box"], atol=tolerance_px)

@@ -1,0 +1,103 @@
+"""CPU time a frame: beside the peers, across the processes, and as crowds grow."""
+
+import itertools
+import os
+import resource
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from posewire.association.appearance import describe
+from posewire.association.stage import AssociationStage
+from posewire.foreground.egomotion import IDENTITY
+from posewire.messages import Frame, Proposals
+from posewire.settings import checked
+from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
+from tools.processes import posewire
+
+
+def peers(shared: Path, scratch: Path) -> None:
+    single = ["movenet", *["mediapipe"] * ("MEDIAPIPE_PYTHON" in os.environ)]
+    for label, videos, rivals in (
+        ("one person", pose_videos(shared, "single"), single),
+        ("a crowd", track_videos(shared), ["multipose-512"]),
+    ):
+        ours = track(videos, scratch)
+        theirs = {name: peer(name, shared, scratch, videos) for name in rivals}
+        print(
+            f"{label}: {ours:.2f} ms;",
+            "; ".join(f"{name} {ms} ms, ratio {ours / ms:.2f}" for name, ms in theirs.items()),
+            flush=True,
+        )
+
+
+def _command_cpu_ms(*arguments: object) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    posewire("track", *arguments, "--headless").check_returncode()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def overhead(shared: Path, scratch: Path) -> None:
+    """The command's CPU for a whole file, less its start-up, decoding, and `Tracker`'s own."""
+    cv2.setNumThreads(0)
+    for size in ((640, 480), (1920, 1080)):
+        frames = [
+            cv2.resize(image, size)
+            for image in read_video(shared / "data" / "clips" / "tfjs_pose_1.mp4")[0]
+        ]
+        video, count = (
+            write_video(scratch / "video.mp4", itertools.chain(*[frames, frames[::-1]] * 3)),
+            6 * len(frames),
+        )
+        start = time.process_time()
+        decoded = sum(1 for _ in read_video(video)[0])
+        decoding, tracker = 1000 * (time.process_time() - start) / decoded, track([video], scratch)
+        whole = (_command_cpu_ms(video) - _command_cpu_ms(video, "--seconds", 0.01)) / (count - 1)
+        print(
+            f"{size}: Tracker {tracker:.2f} ms, decoding {decoding:.2f} ms; "
+            f"the processes add {whole - decoding - tracker:.2f} ms",
+            flush=True,
+        )
+
+
+def association(shared: Path, scratch: Path) -> None:
+    """People walk and cross at a constant density, and a tenth are missed in each frame."""
+    for method in ("mht", "nearest", "jpda"):
+        times = []
+        for count in (10, 30, 100):
+            rng, width = np.random.default_rng(0), 80 * count
+            image = cv2.resize(rng.integers(0, 256, (6, width // 200, 3), np.uint8), (width, 600))
+            places, speeds = (
+                rng.uniform(0, [width - 40, 500], (count, 2)),
+                rng.normal(0, [2, 0.5], (count, 2)),
+            )
+            looks = describe(image, np.column_stack([places, np.tile([40.0, 100], (count, 1))]))
+            stage, spent = (
+                AssociationStage(
+                    checked({"association.method": method, "articulation.verify": False})
+                ),
+                [],
+            )
+            for index in range(200):
+                seen = rng.random(count) < 0.9
+                boxes = rng.normal(
+                    np.column_stack([places + index * speeds, np.tile([40, 100], (count, 1))]), 2
+                )[seen]
+                proposals, start = (
+                    Proposals(
+                        index,
+                        IDENTITY,
+                        image[..., 0],
+                        boxes,
+                        np.full(len(boxes), 0.95),
+                        looks[seen],
+                    ),
+                    time.process_time(),
+                )
+                stage.step(Frame(index, index * 33_333_333, image), [proposals], [])
+                spent.append(time.process_time() - start)
+            times.append(f"{count} people {1000 * np.mean(spent[10:]):.2f} ms")
+        print(f"{method}:", ", ".join(times), flush=True)
