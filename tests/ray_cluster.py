@@ -19,10 +19,8 @@ def main():
     from ray.cluster_utils import Cluster
 
     small = {"num_cpus": 1, "object_store_memory": 80 * 2**20, "node_ip_address": "127.0.0.1"}
-    cluster, endpoint = (
-        Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False}),
-        free_endpoint(),
-    )
+    cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
+    endpoint = free_endpoint()
     try:
         worker = cluster.add_node(**small)
         with tempfile.TemporaryDirectory() as folder:

@@ -72,10 +72,8 @@ def best_total_by_brute_force(table, scans):
     ):
         if all(gain[row, m] > FORBIDDEN for row, m in enumerate(taken) if m >= 0):
             free = [m for m in range(count) if m not in taken and founds[m]]  # the rest are clutter
-            parents, shares = (
-                np.array([*range(len(table)), *[-1] * len(free)]),
-                np.eye(count + 1)[[*taken, *free], :count].copy(),
-            )
+            parents = np.array([*range(len(table)), *[-1] * len(free)])
+            shares = np.eye(count + 1)[[*taken, *free], :count].copy()
             grown = hypotheses.grow(
                 table,
                 scans[0],
@@ -122,14 +120,10 @@ def test_unpruned_mht_finds_the_brute_force_optimum(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_flow_finds_the_brute_force_optimum(seed):
     rng = np.random.default_rng(seed)
-    costs, links = (
-        rng.normal(-2, 3, 5),
-        {
-            pair: rng.normal(1, 2)
-            for pair in itertools.combinations(range(5), 2)
-            if rng.random() < 0.6
-        },
-    )
+    costs = rng.normal(-2, 3, 5)
+    links = {
+        pair: rng.normal(1, 2) for pair in itertools.combinations(range(5), 2) if rng.random() < 0.6
+    }
 
     def total(nodes, used):
         return (
@@ -173,15 +167,11 @@ def test_the_box_filter_is_a_kalman_filter():
 
 def follow(method, script, motion=IDENTITY):
     """`script` gives, for each tenth of a second, the visible people as (x, colour)."""
-    stage, shown = (
-        AssociationStage(checked({"association.method": method, "articulation.verify": False})),
-        [],
-    )
+    stage = AssociationStage(checked({"association.method": method, "articulation.verify": False}))
+    shown = []
     for index, people in enumerate(script):
-        image, boxes = (
-            np.full((240, 640, 3), 128, np.uint8),
-            np.array([[x, 60, 40, 100] for x, _ in people], float).reshape(-1, 4),
-        )
+        image = np.full((240, 640, 3), 128, np.uint8)
+        boxes = np.array([[x, 60, 40, 100] for x, _ in people], float).reshape(-1, 4)
         for x, colour in people:
             image[60:160, int(x) : int(x) + 40] = colour
         proposals = Proposals(

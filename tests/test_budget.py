@@ -11,10 +11,8 @@ def simulate(slowness, seconds, people=10):
     """`slowness(time)` scales a machine on which the best quality takes about 12 ms."""
     controller, rng, rungs, late = BudgetController(BEST), np.random.default_rng(0), [], []
     for now in np.arange(0, seconds, 1 / 30):
-        quality, crop_s = (
-            controller.quality,
-            slowness(now) * 0.0013 * (1 - 0.05 * controller.quality.coarseness),
-        )
+        quality = controller.quality
+        crop_s = slowness(now) * 0.0013 * (1 - 0.05 * controller.quality.coarseness)
         needed_s = (
             min(people, quality.crops) * crop_s + slowness(now) * (0.002 + 1e-5 * quality.particles)
         ) * rng.lognormal(0, 0.06)

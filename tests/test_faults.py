@@ -177,10 +177,8 @@ def test_a_small_dev_shm_still_works(clip):
 def test_a_read_only_install_still_works(tmp_path):
     import posewire as package
 
-    folder, program = (
-        Path(package.__file__).parent,
-        "from posewire.pictorial import distance_transform as d; print(d([0, 9], [1]))",
-    )
+    folder = Path(package.__file__).parent
+    program = "from posewire.pictorial import distance_transform as d; print(d([0, 9], [1]))"
     script = (
         f"mount --bind -o ro '{folder}' '{folder}'; "
         "export HOME=/dev/null XDG_CACHE_HOME=/dev/null; unset NUMBA_CACHE_DIR"

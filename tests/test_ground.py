@@ -51,9 +51,8 @@ def test_the_extended_filter_is_statistically_consistent():
         errors.append(
             (tracker.state - truth) @ np.linalg.solve(tracker.covariance, tracker.state - truth)
         )
-    assert np.mean(errors) == pytest.approx(
-        5, abs=0.8
-    )  # the state's dimension, within three standard errors
+    # The state's dimension, within three standard errors.
+    assert np.mean(errors) == pytest.approx(5, abs=0.8)
 
 
 @pytest.mark.parametrize(

@@ -44,10 +44,8 @@ def test_a_robot_captures_and_a_server_infers_through_a_cut_and_with_another_clo
         for node in ["capture", *stages]
     )
     (tmp_path / "site.toml").write_text(f'[bus]\nkeys = "keys"\n{hosts}\n')
-    node, endpoint = (
-        [*POSEWIRE, "node", "--launch", tmp_path / "site.toml"],
-        f"ipc://{tmp_path / 'poses'}",
-    )
+    node = [*POSEWIRE, "node", "--launch", tmp_path / "site.toml"]
+    endpoint = f"ipc://{tmp_path / 'poses'}"
     with namespaces(*ADDRESSES) as names, contextlib.ExitStack() as stack:
         ip(
             "link",

@@ -23,10 +23,8 @@ def test_mean_variance_and_evidence_match_scikit_learn():
     theirs = GaussianProcessRegressor(
         ConstantKernel(1.3) * RBF([0.7, 1.4]), alpha=0.02, optimizer=None
     ).fit(INPUTS, TARGETS)
-    (mean, variance), (their_mean, their_sigma) = (
-        Regressor.fit(INPUTS, TARGETS, KERNEL).predict(ASKED),
-        theirs.predict(ASKED, return_std=True),
-    )
+    (mean, variance) = Regressor.fit(INPUTS, TARGETS, KERNEL).predict(ASKED)
+    (their_mean, their_sigma) = theirs.predict(ASKED, return_std=True)
     np.testing.assert_allclose(mean, their_mean, atol=1e-8)
     np.testing.assert_allclose(variance, their_sigma[:, 0] ** 2, atol=1e-8)
     assert evidence(KERNEL, INPUTS, TARGETS)[0] == pytest.approx(theirs.log_marginal_likelihood())
@@ -70,11 +68,9 @@ def test_gplvm_puts_a_curve_in_order():
 
 def test_a_walker_gains_a_gait_and_someone_standing_does_not():
     walker, waver = demo_scene().walkers[1], demo_scene().walkers[3]
-    scene, tracker, rows = (
-        Scene([walker, waver]),
-        Tracker({"condensation": {"dynamics": "gait"}}),
-        [],
-    )
+    scene = Scene([walker, waver])
+    tracker = Tracker({"condensation": {"dynamics": "gait"}})
+    rows = []
     for now in np.arange(30, 110) / 30:
         standing, walking = sorted(
             tracker.update(scene.render(now)[0], now).people, key=lambda person: person.box[0]

@@ -51,10 +51,8 @@ def test_a_fitted_joint_prior_puts_the_child_at_its_offsets():
 
 def test_the_rectangle_likelihood_equals_its_formula():
     region, rng = region_of(1), np.random.default_rng(0)
-    foreground, halves = (
-        (rng.random(region.size[::-1]) < 0.6).astype(np.float32),
-        np.array([[9.0, 4.0]]),
-    )
+    foreground = (rng.random(region.size[::-1]) < 0.6).astype(np.float32)
+    halves = np.array([[9.0, 4.0]])
     found = rectangles.rectangle_log_ratio(foreground, region, halves)
     for angle, (across, down) in ((0, (9, 4)), (6, (4, 9))):
         y, x = 4 * 17 + 2, 4 * 8 + 2
@@ -62,12 +60,10 @@ def test_the_rectangle_likelihood_equals_its_formula():
             foreground[y - down - pad : y + down + pad, x - across - pad : x + across + pad]
             for pad in (0, 3)
         )
-        n1, a1, n2, a2 = (
-            inside.sum(),
-            inside.size,
-            outer.sum() - inside.sum(),
-            outer.size - inside.size,
-        )
+        n1 = inside.sum()
+        a1 = inside.size
+        n2 = outer.sum() - inside.sum()
+        a2 = outer.size - inside.size
         formula = (
             n1 * np.log(0.9)
             + (a1 - n1) * np.log(0.1)

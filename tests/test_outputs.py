@@ -53,10 +53,8 @@ def test_openpose_has_a_file_a_frame_in_body_25(written):
     found = json.loads(
         (path.with_suffix(".openpose") / "walk_000000000044_keypoints.json").read_text()
     )["people"][0]
-    points, joints = (
-        np.reshape(found["pose_keypoints_2d"], (25, 3)),
-        np.array(messages[44]["people"][0]["joints"]),
-    )
+    points = np.reshape(found["pose_keypoints_2d"], (25, 3))
+    joints = np.array(messages[44]["people"][0]["joints"])
     np.testing.assert_allclose(points[[0, 2, 7, 14, 15]], joints[[0, 6, 9, 15, 2]])
     np.testing.assert_allclose(points[1, :2], joints[5:7, :2].mean(0), atol=0.001)
     assert not points[19:].any()

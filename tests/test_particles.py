@@ -14,21 +14,17 @@ from posewire.skeleton import MIRRORED
 
 def test_converges_to_the_kalman_answer():
     rng, step, drift = np.random.default_rng(0), np.array([[1, 0.5], [0, 0.9]]), 0.3
-    particles, mean, covariance = (
-        ParticleFilter(rng.normal(size=(60_000, 2)), rng),
-        np.zeros(2),
-        np.eye(2),
-    )
+    particles = ParticleFilter(rng.normal(size=(60_000, 2)), rng)
+    mean = np.zeros(2)
+    covariance = np.eye(2)
     for index, seen in enumerate([0.4, 1.1, 1.3, 2.4, 2.2, 3.5]):
         particles.resample(40_000 + 10_000 * (index % 3))
         particles.states = particles.states @ step.T + rng.normal(0, drift, particles.states.shape)
         particles.weigh(-0.5 * (particles.states[..., 0] - seen) ** 2 / 0.25)
         mean, covariance = step @ mean, step @ covariance @ step.T + drift**2 * np.eye(2)
         gain = covariance[0] / (covariance[0, 0] + 0.25)
-        mean, covariance = (
-            mean + gain * (seen - mean[0]),
-            covariance - np.outer(gain, covariance[0]),
-        )
+        mean = mean + gain * (seen - mean[0])
+        covariance = covariance - np.outer(gain, covariance[0])
     np.testing.assert_allclose(particles.mean()[0], mean, atol=0.015)
     np.testing.assert_allclose(particles.covariance()[0], covariance, atol=0.01)
 
@@ -74,15 +70,11 @@ def test_holds_both_modes_and_its_map_is_one_of_them():
 
 @pytest.mark.parametrize("evidence", ["blob", "contour"])
 def test_follows_a_blob_on_a_known_background_and_a_contour_through_clutter(evidence):
-    rng, ring = (
-        np.random.default_rng(1),
-        np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2),
-    )
-    background, particles, errors = (
-        np.full((160, 240), 110, np.uint8),
-        ParticleFilter(rng.normal([40, 80], 3, (600, 2)), rng),
-        [],
-    )
+    rng = np.random.default_rng(1)
+    ring = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
+    background = np.full((160, 240), 110, np.uint8)
+    particles = ParticleFilter(rng.normal([40, 80], 3, (600, 2)), rng)
+    errors = []
     for x, y, dx, dy, shade in rng.integers(
         [0, 0, -40, -40, 0], [240, 160, 40, 40, 150], (90, 5)
     ).tolist():

@@ -47,13 +47,11 @@ def test_the_five_processes_and_tracker_agree_on_every_frame(clip, settings):
 
 
 def test_nodes_started_alone_find_each_other(clip, tmp_path):
-    port, extras = (
-        free_port(6),
-        {
-            "capture": ["--source", clip],
-            "condensation": ["--out", tmp_path / "alone.jsonl", "--publish", free_endpoint()],
-        },
-    )
+    port = free_port(6)
+    extras = {
+        "capture": ["--source", clip],
+        "condensation": ["--out", tmp_path / "alone.jsonl", "--publish", free_endpoint()],
+    }
     with contextlib.ExitStack() as stack:
         nodes = [
             stack.enter_context(

@@ -69,9 +69,8 @@ def test_a_rotation_tag_is_honoured(clip, tmp_path):
         tmp_path / "side.mp4",
     )
     movie = bytearray((tmp_path / "side.mp4").read_bytes())
-    matrix = (
-        movie.rindex(b"tkhd") + 44
-    )  # as a phone writes it; ffmpeg's option for it varies by version
+    # As a phone writes it; ffmpeg's option for it varies by version.
+    matrix = movie.rindex(b"tkhd") + 44
     movie[matrix : matrix + 20] = np.array([0, 1 << 16, 0, -1 << 16, 0], ">i4").tobytes()
     (tmp_path / "tagged.mp4").write_bytes(movie)
     assert_alike(pictures(tmp_path / "tagged.mp4")[0].image, pictures(clip)[0].image)
@@ -121,11 +120,9 @@ def test_a_folder_plays_in_natural_order_whatever_its_pictures_are(scene_frames,
 @pytest.mark.parametrize("kind", ["ros1", "sqlite3", "mcap"])
 def test_a_bag_gives_its_pictures_stamps_and_calibration(kind, scene_frames, tmp_path):
     store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
-    path, types, start_ns = (
-        tmp_path / ("run.bag" if kind == "ros1" else "run"),
-        store.types,
-        1_700_000_000 * 10**9,
-    )
+    path = tmp_path / ("run.bag" if kind == "ros1" else "run")
+    types = store.types
+    start_ns = 1_700_000_000 * 10**9
     writer = (
         rosbag1.Writer(path)
         if kind == "ros1"
@@ -146,10 +143,8 @@ def test_a_bag_gives_its_pictures_stamps_and_calibration(kind, scene_frames, tmp
                 "camera",
             )
             padded = np.pad(image[..., ::-1].reshape(480, -1), ((0, 0), (0, 8)))
-            matrix, whole = (
-                np.array([600, 0, 319.5, 0, 600, 239.5, 0, 0, 1]),
-                types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False),
-            )
+            matrix = np.array([600, 0, 319.5, 0, 600, 239.5, 0, 0, 1])
+            whole = types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
             messages = {
                 "camera_info": types["sensor_msgs/msg/CameraInfo"](
                     header,
@@ -202,10 +197,8 @@ def repeating(action):
 @pytest.mark.parametrize("asks", [True, False], ids=["raw by request", "jpeg by publishing"])
 def test_an_imagezmq_sender_is_tracked(asks, scene_frames):
     address, image = f"127.0.0.1:{free_port()}", scene_frames[0][0]
-    sender, jpeg = (
-        imagezmq.ImageSender(f"tcp://{address}", REQ_REP=asks),
-        cv2.imencode(".jpg", image)[1],
-    )
+    sender = imagezmq.ImageSender(f"tcp://{address}", REQ_REP=asks)
+    jpeg = cv2.imencode(".jpg", image)[1]
     sender.zmq_socket.linger = 0
     with (
         repeating(lambda: sender.send_image("pi", image) if asks else sender.send_jpg("pi", jpeg)),

@@ -67,10 +67,8 @@ def test_joints_lie_on_the_people(scene_frames):
 def test_each_likelihood_beats_the_prior_alone(settings, tmp_path):
     scene = Scene(demo_scene().walkers[3:], size=(960, 720))
     cv2.imwrite(str(tmp_path / "empty.png"), scene.empty())
-    frames, known = (
-        [scene.render(index / 30) for index in range(8)],
-        {"foreground": {"background": str(tmp_path / "empty.png")}},
-    )
+    frames = [scene.render(index / 30) for index in range(8)]
+    known = {"foreground": {"background": str(tmp_path / "empty.png")}}
     assert (
         share_of_joints_found(frames, settings | known)
         > share_of_joints_found(frames, {"articulation": {"likelihood": "none"}}) + 0.05
@@ -78,13 +76,11 @@ def test_each_likelihood_beats_the_prior_alone(settings, tmp_path):
 
 
 def test_it_tracks_with_no_network_at_all():
-    scene, classical = (
-        Scene(demo_scene().walkers[:1]),
-        {
-            "foreground": {"detector": False},
-            "articulation": {"verify": False, "likelihood": "silhouette"},
-        },
-    )
+    scene = Scene(demo_scene().walkers[:1])
+    classical = {
+        "foreground": {"detector": False},
+        "articulation": {"verify": False, "likelihood": "silhouette"},
+    }
     tracker = Tracker(classical)
     for index in range(25):
         image, truth = scene.render(index / 30)
@@ -111,13 +107,11 @@ def test_legs_below_the_frame_are_outside_and_doubted():
 
 
 def test_black_frozen_noisy_and_resized_frames_give_no_nan(scene_frames):
-    rng, tracker, image = (
-        np.random.default_rng(0),
-        Tracker(
-            {"condensation": {"dynamics": "gait", "evidence": ["flow", "edges", "foreground"]}}
-        ),
-        scene_frames[0][0],
+    rng = np.random.default_rng(0)
+    tracker = Tracker(
+        {"condensation": {"dynamics": "gait", "evidence": ["flow", "edges", "foreground"]}}
     )
+    image = scene_frames[0][0]
     odd = [
         image,
         image,

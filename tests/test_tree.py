@@ -12,10 +12,8 @@ def random_problem(seed):
     shape, parts, anchors = ((1, 1, 2, 3), 5, 3) if seed % 2 else ((2, 3, 3, 2), 3, 6)
     edges = []
     for part in range(1, parts):
-        child, parent = (
-            rng.integers(-1, 2, (anchors, 2)),
-            rng.integers(-1, 2, (shape[0] * shape[1], 2)),
-        )
+        child = rng.integers(-1, 2, (anchors, 2))
+        parent = rng.integers(-1, 2, (shape[0] * shape[1], 2))
         child[0] = parent[0] = 0
         rest = 0 if seed % 2 else rng.uniform(-0.4, 0.4) + seed % 4
         edges.append(
@@ -68,10 +66,8 @@ def joint_distribution(*problem):
 @pytest.mark.parametrize("seed", range(12))
 def test_best_pose_equals_exhaustive_search_and_attains_its_energy(seed):
     shape, edges, unaries, limit = problem = random_problem(seed)
-    energies, tree = (
-        enumerate_energies(*problem, lambda pair: pair.min(2)),
-        Tree(shape, edges, limit),
-    )
+    energies = enumerate_energies(*problem, lambda pair: pair.min(2))
+    tree = Tree(shape, edges, limit)
     labels, energy = tree.best(unaries)
     assert energy == pytest.approx(energies.min(), abs=1e-4)
     assert energies[tuple(np.ravel_multi_index(labels[:, :4].T, shape))] == pytest.approx(

@@ -77,10 +77,8 @@ def read_trials(folder: Path) -> list[Trial]:
             joints = np.concatenate([np.zeros((len(limbs), 5, 3)), limbs], 1)
             joints *= _leg_length(_STANDING) / _leg_length(joints[-1])
             # The skeletons have no face, so a standard one rides on the upper body.
-            neck, left = (
-                joints[:, SHOULDERS].mean(1),
-                joints[:, SHOULDERS[0]] - joints[:, SHOULDERS[1]],
-            )
+            neck = joints[:, SHOULDERS].mean(1)
+            left = joints[:, SHOULDERS[0]] - joints[:, SHOULDERS[1]]
             up = neck - joints[:, HIPS].mean(1)
             axes = np.stack([np.cross(left, up), left, up], 1)
             face = _STANDING[:5] - _STANDING[SHOULDERS].mean(0)

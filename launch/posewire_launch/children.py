@@ -47,13 +47,11 @@ class Child:
             action="ignore", category=DeprecationWarning
         ):  # of threads, which a node leaves alone
             self.process.start()
-        self._heard_s, self.restart_at_s, self._frozen, self.error, self._spoke = (
-            time.monotonic(),
-            None,
-            False,
-            None,
-            False,
-        )
+        self._heard_s = time.monotonic()
+        self.restart_at_s = None
+        self._frozen = False
+        self.error = None
+        self._spoke = False
 
     def ask_to_stop(self) -> None:
         """By a flag and not a signal: a node that is sent SIGTERM has been killed, and is
@@ -62,11 +60,9 @@ class Child:
 
     def hear(self, status: Status) -> None:
         if status.pid == self.process.pid:
-            self._heard_s, self._spoke, self.error = (
-                time.monotonic(),
-                True,
-                status if status.error else self.error,
-            )
+            self._heard_s = time.monotonic()
+            self._spoke = True
+            self.error = status if status.error else self.error
             self.status = status if status.frame >= 0 or self.status is None else self.status
 
     def excuse(self, seconds: float) -> None:
@@ -107,8 +103,6 @@ class Child:
             self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != node.FINAL
         )
         if mendable and len(self._deaths_s) <= _MOST_RESTARTS:
-            self._restarts, self.restart_at_s = (
-                self._restarts + 1,
-                now + 0.025 * 2 ** len(self._deaths_s),
-            )
+            self._restarts = self._restarts + 1
+            self.restart_at_s = now + 0.025 * 2 ** len(self._deaths_s)
         return self.restart_at_s is not None

@@ -180,11 +180,7 @@ def fleet(
     """Run a launch file's cameras on a Ray cluster, and publish them all here."""
     from posewire_launch.fleet import run_fleet
 
-    run_fleet(
-        _cameras(context.params | {"live": True, "headless": True}),
-        address,
-        context.obj,
-    )
+    run_fleet(_cameras(context.params | {"live": True, "headless": True}), address, context.obj)
 
 
 @app.command()

@@ -35,10 +35,8 @@ class CameraHost:
 
     def __init__(self, camera: Launch) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="posewire-")
-        endpoint, self._said = (
-            f"ipc://{Path(self._folder.name) / 'poses'}",
-            queue.SimpleQueue[str](),
-        )
+        endpoint = f"ipc://{Path(self._folder.name) / 'poses'}"
+        self._said = queue.SimpleQueue[str]()
         self._socket = open_socket(zmq.Context.instance(), zmq.SUB)
         self._socket.subscribe(TOPIC_PREFIX)
         self._socket.connect(endpoint)
@@ -51,9 +49,8 @@ class CameraHost:
             stderr=subprocess.PIPE,
         )
         assert self._process.stdin is not None
-        self._process.stdin.write(
-            msgspec.json.encode(own) + b"\n"
-        )  # no password goes in an argument
+        # No password goes in an argument.
+        self._process.stdin.write(msgspec.json.encode(own) + b"\n")
         self._process.stdin.flush()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()

@@ -14,11 +14,9 @@ _WAIT = 0.6  # of the budget, for association
 def serve(node: Node) -> None:
     rehearse("articulation", node.plan.settings)
     stage, frames = ArticulationStage(node.plan.settings, watched=node.plan.watched), Frames(node)
-    tracks, proposals, feedback = (
-        node.inlet("tracks"),
-        node.inlet("proposals"),
-        node.inlet("feedback"),
-    )
+    tracks = node.inlet("tracks")
+    proposals = node.inlet("proposals")
+    feedback = node.inlet("feedback")
     out, reserve_s, crop_s, last_start_s = node.outlet("parts"), 0.0, 0.0, math.inf
 
     def has_time() -> bool:

@@ -35,12 +35,10 @@ def _played(source: Source, node: Node) -> Iterator[Picture | None]:
 
 class Capture:
     def __init__(self, node: Node, source: Source) -> None:
-        self._node, self._plan, self._source, self._ring = (
-            node,
-            node.plan,
-            source,
-            RingWriter(node.plan.folder),
-        )
+        self._node = node
+        self._plan = node.plan
+        self._source = source
+        self._ring = RingWriter(node.plan.folder)
         self._control, self._budget_ms = open_socket(node.context, zmq.PULL), node.plan.budget_ms
         self._written = dict.fromkeys(node.plan.outputs, -1)
         bind(self._control, node.plan.endpoints["control"])
@@ -67,11 +65,9 @@ class Capture:
             calibration=picture.calibration,
         )
         if period_s:
-            notice.time_ns, notice.stamp_ns, notice.period_ns = (
-                now_ns,
-                time.time_ns(),
-                round(period_s * 1e9),
-            )
+            notice.time_ns = now_ns
+            notice.stamp_ns = time.time_ns()
+            notice.period_ns = round(period_s * 1e9)
             notice.budget_ns = (
                 max(1, round(self._budget_ms * 1e6)) if self._budget_ms else notice.period_ns
             )

@@ -34,10 +34,8 @@ def serve(node: Node) -> None:
         poses_out.send(poses.to_wire())
         own_s += 0.2 * (node.finish(tick.frame.index) - own_s)
         if tick.budget_s:
-            needed_s, crop_s = (
-                max(latency_s, _MISSED * tick.budget_s),
-                found[-1].crop_s if found else None,
-            )
+            needed_s = max(latency_s, _MISSED * tick.budget_s)
+            crop_s = found[-1].crop_s if found else None
             if found and found[-1].frame == tick.frame.index:
                 needed_s = latency_s + found[-1].unfinished * (crop_s or 0)
             allowed_s = min(tick.budget_s, node.plan.cores * tick.notice.period_ns / 1e9)

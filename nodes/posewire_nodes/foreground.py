@@ -8,11 +8,9 @@ from posewire_nodes.node import Node
 
 def serve(node: Node) -> None:
     rehearse("foreground", node.plan.settings)
-    stage, frames, feedback = (
-        ForegroundStage(node.plan.settings),
-        Frames(node),
-        node.inlet("feedback"),
-    )
+    stage = ForegroundStage(node.plan.settings)
+    frames = Frames(node)
+    feedback = node.inlet("feedback")
     out = node.outlet("proposals")
     for tick in frames:
         heard = tick.earlier_frames(feedback)

@@ -36,10 +36,8 @@ class Node:
         self._inlets: list[Inlet] = []
         self._busy_since_s: float | None = None
         self._done = 0
-        self._reports, self._report_lock = (
-            open_socket(self.context, zmq.PUSH, linger_ms=500),
-            threading.Lock(),
-        )
+        self._reports = open_socket(self.context, zmq.PUSH, linger_ms=500)
+        self._report_lock = threading.Lock()
         self._reports.connect(plan.endpoints["reports"])
         if plan.keys:
             keys.check_clients(self.context, plan.keys)
@@ -104,15 +102,11 @@ class Node:
         while os.getppid() == launcher and parent and parent.is_alive():
             now, busy_since_s = time.monotonic(), self._busy_since_s
             if now - counted_s >= 1:
-                self.status.rate_hz, counted, counted_s = (
-                    (self._done - counted) / (now - counted_s),
-                    self._done,
-                    now,
-                )
-            self.status.busy_s, self.status.malformed = (
-                now - (busy_since_s or now),
-                sum(inlet.malformed for inlet in self._inlets),
-            )
+                self.status.rate_hz = (self._done - counted) / (now - counted_s)
+                counted = self._done
+                counted_s = now
+            self.status.busy_s = now - (busy_since_s or now)
+            self.status.malformed = sum(inlet.malformed for inlet in self._inlets)
             refused = [
                 inlet for inlet in self._inlets if inlet.refusals and inlet.refusals.happened()
             ]

@@ -17,14 +17,10 @@ from posewire_nodes.node import Node
 class Published:
     def __init__(self, node: Node, *, pixels: bool, newest_only: bool = False) -> None:
         self._node, self._newest_only, self._pixels = node, newest_only, Pixels()
-        self._frames, self._notices = (
-            node.inlet("frames") if pixels else None,
-            dict[int, FrameNotice](),
-        )
-        self._poses, self._control = (
-            node.inlet("poses"),
-            open_socket(node.context, zmq.PUSH, linger_ms=500),
-        )
+        self._frames = node.inlet("frames") if pixels else None
+        self._notices = dict[int, FrameNotice]()
+        self._poses = node.inlet("poses")
+        self._control = open_socket(node.context, zmq.PUSH, linger_ms=500)
         self._control.connect(node.plan.endpoints["control"])
         self.period_s = 1 / 30
 

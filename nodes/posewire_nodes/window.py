@@ -41,10 +41,8 @@ def _notes(poses: Poses, nodes: list[Status], *, details: bool) -> list[str]:
 def serve(node: Node) -> None:
     with tempfile.TemporaryFile() as chatter:  # Qt's, about fonts and threads
         os.dup2(chatter.fileno(), sys.stderr.fileno())
-    title, mirror = (
-        f"posewire: {node.status.camera}",
-        bool(node.plan.source and node.plan.source.mirrored),
-    )
+    title = f"posewire: {node.status.camera}"
+    mirror = bool(node.plan.source and node.plan.source.mirrored)
     cv2.namedWindow(title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
     status, nodes, details, was_visible = node.inlet("status"), list[Status](), True, False
 
@@ -52,11 +50,9 @@ def serve(node: Node) -> None:
         nonlocal details, was_visible
         key = cv2.waitKey(wait_ms)
         visible = cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) > 0
-        gone, was_visible, details = (
-            was_visible and not visible,
-            visible,
-            details != (key == ord("i")),
-        )
+        gone = was_visible and not visible
+        was_visible = visible
+        details = details != (key == ord("i"))
         return key in _QUIT_KEYS or gone
 
     for item in Published(node, pixels=True, newest_only=True):

@@ -87,10 +87,8 @@ class BudgetController:
             self._calm_since_s = None
             if self._rung < lowest:
                 if time_s - self._raised_s < 2 * self._calm_s:
-                    self._calm_s, self._raised_s = (
-                        min(2 * self._calm_s, _LONGEST_CALM_S),
-                        -float("inf"),
-                    )
+                    self._calm_s = min(2 * self._calm_s, _LONGEST_CALM_S)
+                    self._raised_s = -float("inf")
                 reach = range(self._rung + 1, min(lowest, self._rung + 3) + 1)
                 self._move(next((rung for rung in reach if load_at(rung) <= _TARGET), reach[-1]))
         elif self._rung and load_at(self._rung - 1) < 0.8 * _TARGET:

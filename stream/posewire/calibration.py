@@ -82,9 +82,8 @@ def _numbers(entry: Any) -> tuple[float, ...]:
 def read_calibration(path: str) -> Calibration:
     text = read_text(path, "calibration file", limits.TEXT_FILE_BYTES)
     try:
-        fields = yaml.load(
-            re.sub(r"(?m)^%YAML.*", "", text), _Loader
-        )  # OpenCV's directive is not YAML
+        # OpenCV's directive is not YAML.
+        fields = yaml.load(re.sub(r"(?m)^%YAML.*", "", text), _Loader)
         if not isinstance(fields, dict):
             raise ValueError("it has no camera_matrix")
         size = (

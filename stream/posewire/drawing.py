@@ -43,10 +43,8 @@ def _skeleton(
     for bone in BONES:
         states = {state[joint] for joint in bone}
         if states != {"outside"} and (states == {"seen"} or min(bone) >= 5):
-            colour, width = (
-                colour_of(person, 0.3 if bone in LEFT_BONES else 0.85),
-                thickness if states == {"seen"} and min(bone) >= 5 else 1,
-            )
+            colour = colour_of(person, 0.3 if bone in LEFT_BONES else 0.85)
+            width = thickness if states == {"seen"} and min(bone) >= 5 else 1
             cv2.line(image, fixed[bone[0]], fixed[bone[1]], colour, width, cv2.LINE_AA, _BITS)
     for joint in range(5, len(fixed)):
         if state[joint] == "seen" and thickness > 1:

@@ -38,7 +38,6 @@ class Proposals(Struct):
     boxes: np.ndarray  # (n, 4)
     scores: np.ndarray  # (n,)
     looks: np.ndarray  # (n, LOOK_SIZE)
-    cut: bool = False  # the scene is not the one in the last frame
 
 
 class Track(Struct):
@@ -50,7 +49,7 @@ class Track(Struct):
     established: bool  # False for a proposal that articulation has yet to verify
     shown: bool  # well enough known to be published without new evidence
     missed: bool  # looked for last time, and not found
-    covered: float  # the share of the box that is behind other people
+    covered: float = 0.0  # the share of the box that is behind other people
     ground: Ground | None = None
 
 

@@ -38,9 +38,8 @@ def as_bgr(image: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(
             image, cv2.COLOR_BGRA2BGR if image.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR
         )
-    return np.require(
-        image, requirements=["C", "W"]
-    )  # numba would compile again for any other layout
+    # Numba would compile again for any other layout.
+    return np.require(image, requirements=["C", "W"])
 
 
 def shrunk(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:

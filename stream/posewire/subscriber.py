@@ -52,12 +52,14 @@ class Subscriber:
     def _connect(self) -> None:
         self._socket: zmq.SyncSocket = zmq.Context.instance().socket(zmq.SUB)
         self._heard_s = time.monotonic()
-        self._socket.linger, self._socket.conflate, self._socket.rcvhwm = (
-            0,
-            self._newest_only,
-            100_000,
-        )
-        self._socket.maxmsgsize = 4 * limits.MESSAGE_BYTES
+        options = {
+            zmq.LINGER: 0,
+            zmq.CONFLATE: self._newest_only,
+            zmq.RCVHWM: 100_000,
+            zmq.MAXMSGSIZE: 4 * limits.MESSAGE_BYTES,
+        }
+        for option, value in options.items():
+            self._socket.setsockopt(option, int(value))
         self._refusals = curve.Refusals(self._socket)
         if self._keys:
             curve.join(self._socket, self._keys)

@@ -33,18 +33,12 @@ class Tracker:
         self.settings: Settings = (
             settings if isinstance(settings, Settings) else checked(settings or {})
         )
-        self.foreground, self.association = (
-            ForegroundStage(self.settings),
-            AssociationStage(self.settings),
-        )
-        self.articulation, self.condensation = (
-            ArticulationStage(self.settings),
-            CondensationStage(self.settings),
-        )
-        self._quality, self._publisher = (
-            best_quality(self.settings),
-            Publisher(self.settings, new_run()),
-        )
+        self.foreground = ForegroundStage(self.settings)
+        self.association = AssociationStage(self.settings)
+        self.articulation = ArticulationStage(self.settings)
+        self.condensation = CondensationStage(self.settings)
+        self._quality = best_quality(self.settings)
+        self._publisher = Publisher(self.settings, new_run())
         self.parts: list[Parts] = []
         self._feedback: list[Feedback] = []
         self._count, self._time_ns = 0, -math.inf

@@ -105,10 +105,8 @@ def clips(shared: Path, scratch: Path) -> None:
             json.loads(line)["people"]
             for line in (scratch / stream_name(video)).read_text().splitlines()
         ]
-        counts, people = (
-            np.array(list(map(len, stream))),
-            [person for frame in stream for person in frame],
-        )
+        counts = np.array(list(map(len, stream)))
+        people = [person for frame in stream for person in frame]
         legs = np.mean([person["state"][13:].count("outside") / 4 for person in people] or [0])
         print(
             f"{video.stem}: nobody in {100 * np.mean(counts == 0):.0f} % of frames, "

@@ -50,12 +50,10 @@ def soak(shared: Path, scratch: Path) -> None:
     """Lock-step, round a loop in which people come and go, and are forgotten in between."""
     casts = [[], *([walker] for walker in demo_scene().walkers[:3]), [], demo_scene().walkers[:2]]
     frames = (Scene(casts[index // 50], (320, 240)).render(index / 10)[0] for index in range(300))
-    video, endpoint, latencies, ids = (
-        write_video(scratch / "visits.mp4", frames, 10),
-        free_endpoint(),
-        [],
-        set(),
-    )
+    video = write_video(scratch / "visits.mp4", frames, 10)
+    endpoint = free_endpoint()
+    latencies = []
+    ids = set()
     with (
         Subscriber(endpoint, newest_only=False, silence_s=600) as subscriber,
         started(*POSEWIRE, "track", video, "--loop", "--headless", "--publish", endpoint) as run,

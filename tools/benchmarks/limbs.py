@@ -63,11 +63,9 @@ def main(
         for name in likelihood:
             hits, spent = [], []
             for label in people:
-                image, truth, start = (
-                    cv2.imread(str(files[label.file_name])),
-                    sticks_of(label.points[:, :2] @ [1, 1j]),
-                    time.process_time(),
-                )
+                image = cv2.imread(str(files[label.file_name]))
+                truth = sticks_of(label.points[:, :2] @ [1, 1j])
+                start = time.process_time()
                 found = np.array(find_sticks(name, image, body_box(label)))
                 spent.append(time.process_time() - start)
                 hits.append(np.abs(found - truth).max(2) <= 0.5 * np.abs(truth[:, 1] - truth[:, 0]))

@@ -124,10 +124,8 @@ def scale(shared: Path, scratch: Path) -> None:
             truths.append(truth.boxes) or image
             for image, truth in map(scene.render, np.arange(180) / 30)
         )
-        messages, ids = (
-            heard(write_video(scratch / "crowd.mp4", frames)),
-            [[] for _ in range(people)],
-        )
+        messages = heard(write_video(scratch / "crowd.mp4", frames))
+        ids = [[] for _ in range(people)]
         for message in messages[30:]:
             union = overlaps(
                 truths[message["frame"]],
@@ -138,9 +136,8 @@ def scale(shared: Path, scratch: Path) -> None:
         switches = sum(
             one["id"] != other["id"] for own in ids for one, other in itertools.pairwise(own)
         )
-        fresh = np.mean(
-            ["seen" in person["state"] for own in ids for person in own]
-        )  # it lapses after 0.4 s
+        # It lapses after 0.4 s.
+        fresh = np.mean(["seen" in person["state"] for own in ids for person in own])
         print(
             f"{people} people at {size}: {_punctual(messages, 33, 180)}; "
             "after the first second "

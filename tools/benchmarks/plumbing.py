@@ -47,10 +47,8 @@ def formats(shared: Path, scratch: Path) -> None:
         "demo": "demo://",
     }.items():
         print(f"{label}: {_read_ms(name):.2f} ms")
-    raw, jpeg = (
-        [b'{"dtype": "uint8", "shape": [480, 640, 3]}', frames[0].tobytes()],
-        [b"{}", cv2.imencode(".jpg", frames[0])[1].tobytes()],
-    )
+    raw = [b'{"dtype": "uint8", "shape": [480, 640, 3]}', frames[0].tobytes()]
+    jpeg = [b"{}", cv2.imencode(".jpg", frames[0])[1].tobytes()]
     print(
         f"imagezmq: raw {median_ms(lambda: received_image(raw)):.2f} ms, "
         f"JPEG {median_ms(lambda: received_image(jpeg)):.2f} ms"

@@ -48,10 +48,8 @@ def overhead(shared: Path, scratch: Path) -> None:
             cv2.resize(image, size)
             for image in read_video(shared / "data" / "clips" / "tfjs_pose_1.mp4")[0]
         ]
-        video, count = (
-            write_video(scratch / "video.mp4", itertools.chain(*[frames, frames[::-1]] * 3)),
-            6 * len(frames),
-        )
+        video = write_video(scratch / "video.mp4", itertools.chain(*[frames, frames[::-1]] * 3))
+        count = 6 * len(frames)
         start = time.process_time()
         decoded = sum(1 for _ in read_video(video)[0])
         decoding, tracker = 1000 * (time.process_time() - start) / decoded, track([video], scratch)
@@ -70,33 +68,22 @@ def association(shared: Path, scratch: Path) -> None:
         for count in (10, 30, 100):
             rng, width = np.random.default_rng(0), 80 * count
             image = cv2.resize(rng.integers(0, 256, (6, width // 200, 3), np.uint8), (width, 600))
-            places, speeds = (
-                rng.uniform(0, [width - 40, 500], (count, 2)),
-                rng.normal(0, [2, 0.5], (count, 2)),
-            )
+            places = rng.uniform(0, [width - 40, 500], (count, 2))
+            speeds = rng.normal(0, [2, 0.5], (count, 2))
             looks = describe(image, np.column_stack([places, np.tile([40.0, 100], (count, 1))]))
-            stage, spent = (
-                AssociationStage(
-                    checked({"association.method": method, "articulation.verify": False})
-                ),
-                [],
+            stage = AssociationStage(
+                checked({"association.method": method, "articulation.verify": False})
             )
+            spent = []
             for index in range(200):
                 seen = rng.random(count) < 0.9
                 boxes = rng.normal(
                     np.column_stack([places + index * speeds, np.tile([40, 100], (count, 1))]), 2
                 )[seen]
-                proposals, start = (
-                    Proposals(
-                        index,
-                        IDENTITY,
-                        image[..., 0],
-                        boxes,
-                        np.full(len(boxes), 0.95),
-                        looks[seen],
-                    ),
-                    time.process_time(),
+                proposals = Proposals(
+                    index, IDENTITY, image[..., 0], boxes, np.full(len(boxes), 0.95), looks[seen]
                 )
+                start = time.process_time()
                 stage.step(Frame(index, index * 33_333_333, image), [proposals], [])
                 spent.append(time.process_time() - start)
             times.append(f"{count} people {1000 * np.mean(spent[10:]):.2f} ms")

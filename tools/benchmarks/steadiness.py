@@ -25,12 +25,10 @@ def _jitter_px(shared: Path, stream: Path) -> float:
 
 def wave_lag_frames(settings: dict | None = None) -> float:
     """The delay that best lines the tracked wrist up with the true one."""
-    scene, tracker, found, true = (
-        Scene(demo_scene().walkers[3:], (960, 720)),
-        Tracker(settings),
-        [],
-        [],
-    )
+    scene = Scene(demo_scene().walkers[3:], (960, 720))
+    tracker = Tracker(settings)
+    found = []
+    true = []
     for now in np.arange(75) / 30:
         image, truth = scene.render(now)
         found.append(tracker.update(image, now).people[0].joints[10, 0])

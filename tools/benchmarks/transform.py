@@ -46,10 +46,8 @@ def main() -> None:
     for dtype in (np.float32, np.float64):
         cost = rng.uniform(0, 8, (125, 125, 8, 4)).astype(dtype)
         np.testing.assert_allclose(distance_transform(cost, WEIGHTS), textbook(cost), atol=1e-5)
-        ours, theirs = (
-            median_ms(lambda c=cost: distance_transform(c, WEIGHTS)),
-            median_ms(lambda c=cost: textbook(c)),
-        )
+        ours = median_ms(lambda c=cost: distance_transform(c, WEIGHTS))
+        theirs = median_ms(lambda c=cost: textbook(c))
         print(
             f"125 x 125 x 8 x 4, {dtype.__name__}: {ours:.2f} ms, "
             f"textbook {theirs:.1f} ms, {theirs / ours:.1f} times as fast"
@@ -58,10 +56,8 @@ def main() -> None:
         Edge(parent, *rng.integers(-9, 10, (2, 32, 2)), WEIGHTS[::-1])
         for parent in (0, 0, 2, 0, 4, 0, 6, 0, 8)
     ]
-    tree, unaries = (
-        Tree((4, 8, 125, 125), edges, limit=8),
-        rng.uniform(0, 8, (10, 4, 8, 125, 125)).astype(np.float32),
-    )
+    tree = Tree((4, 8, 125, 125), edges, limit=8)
+    unaries = rng.uniform(0, 8, (10, 4, 8, 125, 125)).astype(np.float32)
     print(f"max-sum on ten such parts: {median_ms(lambda: tree.best(unaries)):.1f} ms")
 
 

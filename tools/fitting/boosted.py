@@ -37,11 +37,9 @@ def read_examples(images: list[Path], labels: list[Path]) -> list[Example]:
             and label.points[18, 1] < label.points[11:13, 1].min()
         ]
         for label in whole[:MOST_A_FILE]:
-            image, box, points = (
-                cv2.imread(str(files[label.file_name])),
-                body_box(label),
-                label.points[:, :2] @ [1, 1j],
-            )
+            image = cv2.imread(str(files[label.file_name]))
+            box = body_box(label)
+            points = label.points[:, :2] @ [1, 1j]
             for _ in range(2):
                 region = Region(0, image, box, body.grid(box, 0))
                 examples.append(
@@ -52,11 +50,9 @@ def read_examples(images: list[Path], labels: list[Path]) -> list[Example]:
                     )
                 )
                 last = image.shape[1] - 1
-                image, box, points = (
-                    cv2.flip(image, 1),
-                    np.array([last - box[0] - box[2], *box[1:]]),
-                    last - points[FLIPPED].conj(),
-                )
+                image = cv2.flip(image, 1)
+                box = np.array([last - box[0] - box[2], *box[1:]])
+                points = last - points[FLIPPED].conj()
     return examples
 
 

@@ -25,12 +25,10 @@ COVERAGE, SIGMAS = 0.95, 2.45
 
 
 def main(out: Path, images: Path, labels: list[Path], parts_model: str = "") -> None:
-    network, body, files, rows = (
-        PartNetwork(Articulation(parts_model=parts_model)),
-        JointBody(),
-        image_files(images),
-        [],
-    )
+    network = PartNetwork(Articulation(parts_model=parts_model))
+    body = JointBody()
+    files = image_files(images)
+    rows = []
     for label in (
         label for path in labels for label in read_labels(path) if is_held_out(label.file_name)
     ):

@@ -81,13 +81,10 @@ def fit(own: list[Cycle], latents: np.ndarray) -> dict[str, np.ndarray]:
     going_on = np.setdiff1d(
         np.arange(len(latents)), np.cumsum([len(cycle.poses) for cycle in own]) - 1
     )
-    strays = rng.normal(
-        0, 0.15, (len(going_on), DIMENSIONS)
-    )  # so that a stray particle is drawn back
-    chosen, headings = (
-        rng.integers(len(poses), size=SILHOUETTES),
-        rng.uniform(0, 2 * np.pi, SILHOUETTES),
-    )
+    # So that a stray particle is drawn back.
+    strays = rng.normal(0, 0.15, (len(going_on), DIMENSIONS))
+    chosen = rng.integers(len(poses), size=SILHOUETTES)
+    headings = rng.uniform(0, 2 * np.pi, SILHOUETTES)
     basis = PCA(COMPONENTS, random_state=0)
     codes = basis.fit_transform(
         [silhouette(pose, heading) for pose, heading in zip(poses[chosen], headings, strict=True)]
@@ -103,9 +100,8 @@ def fit(own: list[Cycle], latents: np.ndarray) -> dict[str, np.ndarray]:
             np.column_stack([latents[chosen], np.cos(headings), np.sin(headings)]), codes, 200
         ),
     }
-    regressors["shape"] = regressors["shape"]._replace(
-        shrink=np.zeros((0, 0))
-    )  # its variance is never asked for
+    # Its variance is never asked for.
+    regressors["shape"] = regressors["shape"]._replace(shrink=np.zeros((0, 0)))
     arrays = {
         f"{name}.{key}": value
         for name, regressor in regressors.items()
@@ -140,10 +136,8 @@ def main(out: Path, mocap: Path, picture: Path | None = None) -> None:
         if cycle.subject not in HELD_OUT_SUBJECTS
         for each in (cycle, cycle.mirrored())
     ]
-    poses, unseen = (
-        np.concatenate([cycle.poses for cycle in own]),
-        np.concatenate([cycle.poses for cycle in found if cycle.subject in HELD_OUT_SUBJECTS]),
-    )
+    poses = np.concatenate([cycle.poses for cycle in own])
+    unseen = np.concatenate([cycle.poses for cycle in found if cycle.subject in HELD_OUT_SUBJECTS])
     spaces = latent_spaces(features(own))
     errors = {name: held_out_error_mm(space, poses, unseen) for name, space in spaces.items()}
     print(

@@ -33,28 +33,24 @@ def read_poses(path: Path) -> tuple[np.ndarray, np.ndarray]:
             for name, values in np.load(path).items()
             if name != "names"
         }
-        points, boxes = (
-            np.pad(stored["keypoints"], ((0, 0), (0, 2), (0, 0))).astype(float),
-            stored["box_cxcywh"].astype(float),
-        )
+        points = np.pad(stored["keypoints"], ((0, 0), (0, 2), (0, 0))).astype(float)
+        boxes = stored["box_cxcywh"].astype(float)
         if boxes.max() <= 1.5:
             points[..., :2] *= stored["image_wh"][:, None]
             boxes *= np.tile(stored["image_wh"], 2)
         boxes[:, :2] -= boxes[:, 2:] / 2
     else:
         labels = [label for label in read_labels(path) if (label.points[:, 2] > 0).sum() >= 6]
-        points, boxes = (
-            np.array([label.points for label in labels]),
-            np.array([body_box(label) for label in labels]),
-        )
+        points = np.array([label.points for label in labels])
+        boxes = np.array([body_box(label) for label in labels])
     return np.where(points[..., 2] > 0, points[..., 0] + 1j * points[..., 1], np.nan), boxes
 
 
 def with_head(points: np.ndarray) -> np.ndarray:
     """COCO has no neck or head top: both lie on the line from the shoulders through the ears."""
-    shoulders, ears = (
-        points[..., SHOULDERS].mean(-1),
-        np.where(np.isnan(points[..., EARS]), points[..., EARS[::-1]], points[..., EARS]).mean(-1),
+    shoulders = points[..., SHOULDERS].mean(-1)
+    ears = np.where(np.isnan(points[..., EARS]), points[..., EARS[::-1]], points[..., EARS]).mean(
+        -1
     )
     derived = shoulders[..., None] + (ears - shoulders)[..., None] * [0.3, 1.7]
     return np.concatenate(
@@ -122,10 +118,8 @@ def fit(points: np.ndarray, boxes: np.ndarray) -> dict[str, np.ndarray]:
 
 def draw(prior: LimbPrior) -> np.ndarray:
     """The mean pose, then six samples."""
-    canvas, poses = (
-        np.full((260, 1260, 3), 255, np.uint8),
-        [*prior.sample(1), *prior.sample(6, np.random.default_rng(0))],
-    )
+    canvas = np.full((260, 1260, 3), 255, np.uint8)
+    poses = [*prior.sample(1), *prior.sample(6, np.random.default_rng(0))]
     for index, sticks in enumerate(poses):
         for (near, far), kind in zip(
             190 * (sticks - sticks[0].mean()) + complex(90 + 180 * index, 95),

@@ -96,10 +96,8 @@ def silhouette(pose: np.ndarray, heading: float) -> np.ndarray:
             [flat.real, flat.imag, _PX_A_METRE * (1 - 0.01 * points[:, 1] * np.cos(ELEVATION))]
         )
 
-    polygons, mask = (
-        figure.outlines(turned(pose, heading), figure.Outfit(*[(0, 0, 0)] * 4), project),
-        np.zeros((96, 96), np.uint8),
-    )
+    polygons = figure.outlines(turned(pose, heading), figure.Outfit(*[(0, 0, 0)] * 4), project)
+    mask = np.zeros((96, 96), np.uint8)
     figure.paint(mask, polygons, mask=True)
     return standardised(
         cv2.GaussianBlur(mask, (5, 5), 1), np.array([-0.5, -0.5, 96, 96]), figure.extent(polygons)

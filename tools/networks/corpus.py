@@ -90,10 +90,8 @@ def _person(
             np.linalg.norm(person.joints - labelled[:, :2], axis=1)
             / np.ptp(corners.reshape(2, 2), axis=0).max()
         )
-        agreed, disputed = (
-            known & (person.trust > 0) & (gap < 0.06),
-            known & (person.trust > 0) & (gap >= 0.06),
-        )
+        agreed = known & (person.trust > 0) & (gap < 0.06)
+        disputed = known & (person.trust > 0) & (gap >= 0.06)
         person.joints[known] = np.where(
             agreed[:, None], (person.joints + labelled[:, :2]) / 2, labelled[:, :2]
         )[known]
@@ -139,10 +137,8 @@ def _picture(image: np.ndarray, corners: list[np.ndarray], everyone: bool) -> Pi
 
 
 def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Source:
-    source, files = (
-        Source(entry["share"], entry["scene_share"]),
-        image_files(images / entry["images"], labels / entry["images"]),
-    )
+    source = Source(entry["share"], entry["scene_share"])
+    files = image_files(images / entry["images"], labels / entry["images"])
     by_people, by_model = (
         read_labels(labels / entry[key]) if key in entry else None
         for key in ("labels", "model_joints")
@@ -164,10 +160,8 @@ def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Sour
             person.mask = _mask(annotation, image.shape, mask_file)
             if person.mask is not None:
                 x, y, width, height = cv2.boundingRect(person.mask)
-                person.corners, person.true_box = (
-                    np.array([x, y, x + width, y + height], float),
-                    True,
-                )
+                person.corners = np.array([x, y, x + width, y + height], float)
+                person.true_box = True
             elif not person.true_box and known.any():
                 flesh = flesh_corners(person.joints, known, stature(person.joints, known))
                 person.corners = np.r_[

@@ -69,10 +69,8 @@ class DetectorSampler(Sampler):
             else self.pick_source([each.scene_share for each in self.sources]).pictures
         )
         limit, size = np.array(picture.image.shape[1::-1]), np.array(SIZE)
-        zoom, focus = (
-            (size / limit).max() * augment.log_uniform(rng, 0.8, 2.2),
-            rng.random(2) * limit,
-        )
+        zoom = (size / limit).max() * augment.log_uniform(rng, 0.8, 2.2)
+        focus = rng.random(2) * limit
         if len(picture.corners) and rng.random() < 0.7:
             left, top, right, bottom = self.pick(picture.corners)
             zoom = np.clip(

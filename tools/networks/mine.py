@@ -43,10 +43,8 @@ def clear_of_people(boxes: np.ndarray, corners: np.ndarray) -> np.ndarray:
 def main(run: Path, sets: Path = corpora.SETS) -> None:
     cv2.setNumThreads(0)
     corpus, rows = corpora.load(sets, run, run, run), []
-    detector, network = (
-        Detector(str(run / "detector.onnx")),
-        PartNetwork(Articulation(parts_model=str(run / "parts.onnx"))),
-    )
+    detector = Detector(str(run / "detector.onnx"))
+    network = PartNetwork(Articulation(parts_model=str(run / "parts.onnx")))
     for index, picture in enumerate(corpus.exhaustive):
         image = np.array(picture.image)
         boxes = proposals(detector, image)[:, :4]

@@ -92,11 +92,9 @@ class PartSampler(Sampler):
             corners = corners - flesh_corners(person.joints, known, height)
         if rng.random() < 0.5:
             turn, order, corners = turn * [-1, 1], MIRRORED, corners[[2, 1, 0, 3]] * [-1, 1, -1, 1]
-        joints, trust, visible = (
-            (person.joints @ turn.T)[order],
-            person.trust[order],
-            person.visible[order],
-        )
+        joints = (person.joints @ turn.T)[order]
+        trust = person.trust[order]
+        visible = person.visible[order]
         known, frame = trust > 0, UNBOUNDED
         if posed:  # the box follows the joints that stay in view, and keeps its own margins
             whole = corners + flesh_corners(joints, known, height)
@@ -229,10 +227,8 @@ class PartSampler(Sampler):
             index, *corners, belief = self.pick(self.mistakes)
             if self.rng.random() < 0.2 + belief:
                 extent = np.tile(np.subtract(corners[2:], corners[:2]), 2)
-                picture, box = (
-                    self.exhaustive[int(index)],
-                    corners + self.rng.normal(0, 0.07, 4) * extent,
-                )
+                picture = self.exhaustive[int(index)]
+                box = corners + self.rng.normal(0, 0.07, 4) * extent
         while box is None:
             picture = self.pick(self.scenes if self.rng.random() < 0.2 else self.exhaustive)
             box = self._empty_box(picture.image, picture.corners)
@@ -270,10 +266,8 @@ def plain_sample(person: Person) -> PartSample:
     pixels = cv2.warpAffine(
         person.image, np.column_stack([np.diag(zoom), shift]), CROP_SIZE, borderValue=OUTSIDE
     )
-    corners, unknown = (
-        person.corners * np.tile(zoom, 2) + np.tile(shift, 2),
-        np.full(MASK_SIZE[::-1], -1.0),
-    )
+    corners = person.corners * np.tile(zoom, 2) + np.tile(shift, 2)
+    unknown = np.full(MASK_SIZE[::-1], -1.0)
     return PartSample(
         pixels,
         person.joints * zoom + shift,

@@ -15,10 +15,8 @@ def rendered_people(count: int, rng: np.random.Generator) -> tuple[Source, list[
     for index in range(count):
         if index % 20 == 0:
             height, distance = rng.uniform(1, 7), rng.uniform(5, 11)
-            tilt, zoom = (
-                np.degrees(np.arctan2(height - 0.9, distance)),
-                0.3 * np.hypot(distance, height),
-            )
+            tilt = np.degrees(np.arctan2(height - 0.9, distance))
+            zoom = 0.3 * np.hypot(distance, height)
             scene = Scene([], (288, 224), height, tilt, zoom=zoom, seed=100 + index)
             empty.append(Picture(scene.empty(), np.zeros((0, 4)), everyone=True))
         pose = walking(rng.random(), min(rng.uniform(0, 3), rng.uniform(0.9, 1.3)))
@@ -26,10 +24,8 @@ def rendered_people(count: int, rng: np.random.Generator) -> tuple[Source, list[
             pose = waving(pose, rng.random(), int(rng.integers(2)))
         pose = turned(pose, rng.uniform(0, 2 * np.pi)) + np.array([rng.uniform(-1, 1), distance, 0])
         image, project = empty[-1].image.copy(), scene.projection(0)
-        polygons, mask = (
-            figure.outlines(pose, figure.Outfit.random(rng), project),
-            np.zeros(image.shape[:2], np.uint8),
-        )
+        polygons = figure.outlines(pose, figure.Outfit.random(rng), project)
+        mask = np.zeros(image.shape[:2], np.uint8)
         figure.paint(image, polygons)
         figure.paint(mask, polygons, mask=True)
         corners = figure.extent(polygons).reshape(2, 2).cumsum(0).ravel()

@@ -129,10 +129,7 @@ def main(
         "tools.networks." + {"parts": "part_task", "detector": "detector_task"}[kind]
     )
     run.mkdir(parents=True, exist_ok=True)
-    corpus, checkpoint = (
-        corpora.load(sets, labels, images, run),
-        run / f"{kind}.pt",
-    )
+    corpus, checkpoint = (corpora.load(sets, labels, images, run), run / f"{kind}.pt")
     network = task.Network(pretrained=not (checkpoint.exists() or start_from)).to(
         DEVICE, memory_format=torch.channels_last
     )

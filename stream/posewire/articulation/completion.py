@@ -33,10 +33,8 @@ def _move_beyond(
     for joint in np.flatnonzero(visibility <= _UNSEEN):
         sigma, excess = height * np.sqrt(covariance[joint, joint]), -np.inf
         for axis in range(2):
-            low, high = (
-                max(box[axis] - 0.1 * height, 0),
-                min(box[axis] + box[axis + 2] + 0.1 * height, frame_size[axis]),
-            )
+            low = max(box[axis] - 0.1 * height, 0)
+            high = min(box[axis] + box[axis + 2] + 0.1 * height, frame_size[axis])
             excess = max(excess, low - guess[joint, axis], guess[joint, axis] - high)
         # The chance that the pose alone gives it of lying beyond, weighed with the network's view.
         beyond = (1 - visibility[joint]) / (1 + np.exp(-1.7 * excess / sigma))

@@ -17,14 +17,10 @@ def error_features(modes: np.ndarray, visibility: np.ndarray, size: float) -> np
             scatter += weight * (
                 sigma**2 + ((x - modes[joint, top, 0]) ** 2 + (y - modes[joint, top, 1]) ** 2) / 2
             )
-        features[joint, 0], features[joint, 1] = (
-            np.log(modes[joint, top, 2] / size),
-            0.5 * np.log(scatter / total / size**2),
-        )
-        features[joint, 2], features[joint, 3] = (
-            1 - min(1.0, modes[joint, top, 3]),
-            1 - visibility[joint],
-        )
+        features[joint, 0] = np.log(modes[joint, top, 2] / size)
+        features[joint, 1] = 0.5 * np.log(scatter / total / size**2)
+        features[joint, 2] = 1 - min(1.0, modes[joint, top, 3])
+        features[joint, 3] = 1 - visibility[joint]
     features[:, 4] = features[5:, 2].mean()  # a doubtful pose is doubtful all over
     return features
 

@@ -88,17 +88,13 @@ def _refine(
         total, sum_x, sum_y, sum_squares = 1e-12, 0.0, 0.0, 0.0
         for j in range(rows):
             for i in range(columns):
-                mass, dx, dy = (
-                    heat[top + j, left + i] * weights[0, i] * weights[1, j],
-                    left + i - x,
-                    top + j - y,
-                )
-                total, sum_x, sum_y, sum_squares = (
-                    total + mass,
-                    sum_x + mass * dx,
-                    sum_y + mass * dy,
-                    sum_squares + mass * (dx * dx + dy * dy),
-                )
+                mass = heat[top + j, left + i] * weights[0, i] * weights[1, j]
+                dx = left + i - x
+                dy = top + j - y
+                total = total + mass
+                sum_x = sum_x + mass * dx
+                sum_y = sum_y + mass * dy
+                sum_squares = sum_squares + mass * (dx * dx + dy * dy)
         x, y = x + sum_x / total, y + sum_y / total
         variance = (sum_squares / total - (sum_x**2 + sum_y**2) / total**2) / 2
     # Undo the window's narrowing of a Gaussian.
@@ -113,11 +109,9 @@ def _modes(
     heatmap. A joint outside the tree has its heatmap as its marginal."""
     _, height, width = heat.shape
     rows, columns, span = height // pool, width // pool, 2 // pool
-    modes, left, weights = (
-        np.zeros((JOINTS, MODES, 4)),
-        np.empty((rows, columns), np.float32),
-        np.empty((2, 7)),
-    )
+    modes = np.zeros((JOINTS, MODES, 4))
+    left = np.empty((rows, columns), np.float32)
+    weights = np.empty((2, 7))
     across, down = window[2] / width, window[3] / height
     for part in range(JOINTS):
         joint, remaining = ORDER[part], 1.0
@@ -159,11 +153,9 @@ def _modes(
                 ):
                     slot = min(slot, other)
             if slot == mode:
-                modes[joint, mode, 0], modes[joint, mode, 1], modes[joint, mode, 2] = (
-                    at_x,
-                    at_y,
-                    spread * np.sqrt(across * down),
-                )
+                modes[joint, mode, 0] = at_x
+                modes[joint, mode, 1] = at_y
+                modes[joint, mode, 2] = spread * np.sqrt(across * down)
             modes[joint, slot, 3] += max(mass, 1e-3)
             remaining -= mass
             if remaining < 0.02:

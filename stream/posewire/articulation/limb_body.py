@@ -110,12 +110,10 @@ class LimbBody:
                 np.sqrt((np.abs(joints[1:] - centre) ** 2 * near).sum(0) / (2 * near.sum(0) + 1))
                 + 0.01 * region.unit
             )
-            modes[:, mode], left = (
-                np.column_stack(
-                    [centre.real, centre.imag, spread, 0.5 * near.mean(0) + 0.5 * (mode == 0)]
-                ),
-                left & ~near,
+            modes[:, mode] = np.column_stack(
+                [centre.real, centre.imag, spread, 0.5 * near.mean(0) + 0.5 * (mode == 0)]
             )
+            left = left & ~near
         return modes, np.arange(JOINTS) < (
             JOINTS if len(estimate.sticks) == FRAMINGS["full"] else 11
         )

@@ -39,11 +39,9 @@ def describe(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
             blue, green, red = float(image[v, u, 0]), float(image[v, u, 1]), float(image[v, u, 2])
             light = 0.114 * blue + 0.587 * green + 0.299 * red
             gain = 160 / (light + 80) / _CHROMA_STEP  # dark clothes differ by little
-            place[0], place[1], place[2] = (
-                0.3 * np.sqrt(light) - 1.3,
-                1.5 + gain * (blue - light),
-                1.5 + gain * (red - light),
-            )
+            place[0] = 0.3 * np.sqrt(light) - 1.3
+            place[1] = 1.5 + gain * (blue - light)
+            place[2] = 1.5 + gain * (red - light)
             for axis in range(3):
                 place[axis] = min(max(place[axis], 0.0), 2.999)
             i, j, k = int(place[0]), int(place[1]), int(place[2])

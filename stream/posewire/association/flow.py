@@ -128,11 +128,9 @@ class Survey:
             - self._times_s[tracklet.frames[end]]
         )
         near = np.abs(times) <= _END_S
-        frames, boxes, times = (
-            np.array(tracklet.frames)[near],
-            np.array(tracklet.boxes)[near],
-            times[near],
-        )
+        frames = np.array(tracklet.frames)[near]
+        boxes = np.array(tracklet.boxes)[near]
+        times = times[near]
         drift = self._drift(boxes[end], frames[0], frames[-1])[frames - frames[0]]
         centres, centred = boxes[:, :2] - drift + drift[end], times - times.mean()
         precision = centred @ centred / 0.06**2 + 1 / 0.7**2
@@ -159,15 +157,11 @@ class Survey:
                 else np.zeros((0, 2))
             )
             for second in candidates:
-                after, (later, later_velocity, later_doubt, later_look), gap_s = (
-                    tracklets[second],
-                    heads[second],
-                    starts_s[second] - end_s,
-                )
-                size, carried = (
-                    (box[2:].max() + later[2:].max()) / 2,
-                    drift[after.frames[0] - before.frames[-1]],
-                )
+                after = tracklets[second]
+                (later, later_velocity, later_doubt, later_look) = heads[second]
+                gap_s = starts_s[second] - end_s
+                size = (box[2:].max() + later[2:].max()) / 2
+                carried = drift[after.frames[0] - before.frames[-1]]
                 speed_variance = doubt * later_doubt / (doubt + later_doubt)
                 expected = (
                     gap_s * speed_variance * (velocity / doubt + later_velocity / later_doubt)
@@ -241,10 +235,8 @@ class Survey:
                         for column, spread in zip(filled.T, (1, 1.5, 3, 3), strict=True)
                     ]
                 )
-                velocities, measured = (
-                    np.diff(filled[:, :2], axis=0, prepend=filled[:1, :2]) / frame_s,
-                    set(frames[run].tolist()),
-                )
+                velocities = np.diff(filled[:, :2], axis=0, prepend=filled[:1, :2]) / frame_s
+                measured = set(frames[run].tolist())
                 for frame, box, velocity in zip(
                     every.tolist(), filled + drift, velocities, strict=True
                 ):

@@ -96,12 +96,10 @@ def predict(table: np.ndarray, elapsed_s: float, motion: np.ndarray) -> None:
     """Advance every filter, and carry it through the camera's motion."""
     t, zoom = elapsed_s, np.sqrt(abs(motion[0, 0] * motion[1, 1] - motion[0, 1] * motion[1, 0]))
     for row in table:
-        box, velocity, covariance, size = (
-            row["box"],
-            row["velocity"],
-            row["covariance"],
-            _size(row["box"]),
-        )
+        box = row["box"]
+        velocity = row["velocity"]
+        covariance = row["covariance"]
+        size = _size(row["box"])
         for axis in range(4):
             push, (pp, pv, vv) = (_ACCELERATION[axis] * size) ** 2, covariance[axis]
             box[axis] += velocity[axis] * t
@@ -168,10 +166,8 @@ def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -
             if shares[m] > 0:
                 innovation = _measured(scan.boxes[m], axis) - row["box"][axis]
                 mean, spread = mean + shares[m] * innovation, spread + shares[m] * innovation**2
-        (pp, pv, vv), noise = (
-            row["covariance"][axis],
-            _noise(scan.boxes[main], scan.clear[main], axis),
-        )
+        (pp, pv, vv) = row["covariance"][axis]
+        noise = _noise(scan.boxes[main], scan.clear[main], axis)
         if scan.askers[main] == row["tree"]:  # a surprise in their own crop is a swerve: follow it
             pp = max(pp, mean**2 / 9 - noise)
         else:  # a detector's is a box round half of them, or round two people: discount it
@@ -180,10 +176,8 @@ def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -
         row["box"][axis] += pp / (pp + noise) * mean
         row["velocity"][axis] += pv / (pp + noise) * mean
         row["covariance"][axis, 0] = pp - shrink * pp * pp
-        row["covariance"][axis, 1], row["covariance"][axis, 2] = (
-            pv - shrink * pp * pv,
-            vv - shrink * pv * pv,
-        )
+        row["covariance"][axis, 1] = pv - shrink * pp * pv
+        row["covariance"][axis, 2] = vv - shrink * pv * pv
 
 
 @inlined
@@ -234,11 +228,9 @@ def grow(
         if parent >= 0:
             grown[index] = table[parent]
         row, m = grown[index], int(np.argmax(shares)) if len(shares) else 0
-        row["score"], row["answer"], measured = (
-            branches.scores[index],
-            branches.answers[index],
-            shares.sum() > 0.5,
-        )
+        row["score"] = branches.scores[index]
+        row["answer"] = branches.answers[index]
+        measured = shares.sum() > 0.5
         for age in range(DEPTH - 1, 0, -1):
             row["history"][age] = row["history"][age - 1] if parent >= 0 else -1
         row["history"][0] = scan.serial + m if measured else -1

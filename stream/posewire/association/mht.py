@@ -47,11 +47,9 @@ def _search(
     A choice bars the later leaves that clash with it, and the bound counts only those left.
     """
     trees = trees[np.argsort(scores[chosen[trees]] - scores[starts[trees]])]
-    count, best, barred_at = (
-        len(trees),
-        scores[chosen[trees]].sum(),
-        np.full(len(scores), len(trees)),
-    )
+    count = len(trees)
+    best = scores[chosen[trees]].sum()
+    barred_at = np.full(len(scores), len(trees))
     total, trying = np.zeros(count + 1), np.empty(count, np.int64)
     level, trying[0] = 0, starts[trees[0]] - 1
     while level >= 0 and steps > 0:
@@ -85,13 +83,11 @@ def _leaves(
     """Every way to go on, by tree and best first. Parent -1 says that the tree is nobody."""
     room = 2 * len(table) + np.count_nonzero(gain > FORBIDDEN)
     parents, taken, scores = np.full(room, -1), np.full(room, -1), np.zeros(room)
-    starts, safe, count, trees, first = (
-        np.zeros(len(table) + 1, np.int64),
-        np.zeros(len(table), np.int64),
-        0,
-        0,
-        0,
-    )
+    starts = np.zeros(len(table) + 1, np.int64)
+    safe = np.zeros(len(table), np.int64)
+    count = 0
+    trees = 0
+    first = 0
     while first < len(table):
         last, answer = first, -1
         while last < len(table) and table[last]["tree"] == table[first]["tree"]:
@@ -138,10 +134,8 @@ def _choose(
     """The best compatible leaf of each tree. Trees are searched together only once they clash."""
     trees = len(safe)
     chosen, labels = starts[:trees].copy(), np.arange(trees)
-    owners, claims = (
-        np.empty(trees * (DEPTH + 2), np.int64),
-        np.empty(trees * (DEPTH + 2), np.int64),
-    )
+    owners = np.empty(trees * (DEPTH + 2), np.int64)
+    claims = np.empty(trees * (DEPTH + 2), np.int64)
     while True:
         count = 0
         for tree, age in np.ndindex(trees, DEPTH + 2):
@@ -172,12 +166,10 @@ def _decide(
     )
     chosen, count = _choose(scores, histories, starts, safe, pruning.search_steps), 0
     room = len(histories) + gain.shape[1]
-    rows, takes, totals, answers = (
-        np.full(room, -1),
-        np.full(room, -1),
-        np.zeros(room),
-        np.zeros(room, np.bool_),
-    )
+    rows = np.full(room, -1)
+    takes = np.full(room, -1)
+    totals = np.zeros(room)
+    answers = np.zeros(room, np.bool_)
     explained = np.full(gain.shape[1], FORBIDDEN)
     for tree in range(len(chosen)):
         answer, kept = chosen[tree], 1
@@ -190,12 +182,10 @@ def _decide(
                 settled and kept < pruning.leaves and scores[leaf] > scores[answer] - pruning.margin
             )
             if parents[leaf] >= 0 and (leaf == answer or rival):
-                rows[count], takes[count], totals[count], answers[count] = (
-                    parents[leaf],
-                    taken[leaf],
-                    scores[leaf],
-                    leaf == answer,
-                )
+                rows[count] = parents[leaf]
+                takes[count] = taken[leaf]
+                totals[count] = scores[leaf]
+                answers[count] = leaf == answer
                 totals[count] -= pruning.loyalty * table[parents[leaf]]["answer"]
                 count, kept = count + 1, kept + (leaf != answer)
     for m in range(gain.shape[1]):

@@ -35,10 +35,8 @@ def in_depth_order(people: list[Track], frame_height: int) -> list[Track]:
     """Nearest first, each with its `covered` set. Someone not yet verified hides nobody."""
     if len(people) < 2:
         return people
-    boxes, shown = (
-        np.array([each.box for each in people]),
-        np.array([each.shown for each in people]),
-    )
+    boxes = np.array([each.box for each in people])
+    shown = np.array([each.shown for each in people])
     order, covered = depth_order(boxes, shown, frame_height)
     for person, share in zip(people, covered.tolist(), strict=True):
         person.covered = share

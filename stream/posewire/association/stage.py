@@ -12,17 +12,18 @@ import numpy as np
 from posewire import limits
 from posewire.association import hypotheses, lifecycle
 from posewire.association.appearance import LOOK_SIZE
+from posewire.association.candidates import Candidates
 from posewire.association.ground import GroundTracker
 from posewire.association.hypotheses import HYPOTHESIS, Scan
 from posewire.association.identities import Identities
 from posewire.association.occlusion import depth_order, in_depth_order
-from posewire.boxes import NO_BOXES, overlaps, stacked
+from posewire.boxes import overlaps, stacked
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Parts, Proposals, Track, Tracks
 from posewire.settings import Settings
 
 _SILENCE_S = 0.5
-_DISTRUST_S = 1.0  # how long a rejected proposal is not tried again
+
 
 _NO_LOOKS = np.zeros((0, LOOK_SIZE), np.float32)
 
@@ -42,8 +43,7 @@ class AssociationStage:
         self._heard_s: float | None = None
         self._size, self._covered = (0, 0), dict[int, float]()
         self._missed: set[int] = set()
-        self._asked: dict[int, tuple[np.ndarray, float]] = {}  # by tree: a proposal, and its score
-        self._distrusted: list[tuple[float, np.ndarray]] = []
+        self._candidates = Candidates()
         self.on_scan: Callable[[int, Scan, np.ndarray], None] | None = None
 
     def step(self, frame: Frame, proposals: list[Proposals], parts: list[Parts]) -> Tracks:
@@ -59,8 +59,7 @@ class AssociationStage:
         for index, motion in enumerate([each.motion for each in proposals] or [IDENTITY]):
             hypotheses.predict(self._table, 0.0 if index else min(now - self._time_s, 60.0), motion)
         before, self._time_s = self._time_s, now
-        if any(each.cut for each in proposals):
-            self._table["seen_s"] = np.minimum(self._table["seen_s"], before - 1.01)
+
         verified = self._verifies and now - self._heard_s < _SILENCE_S
         for found in proposals:
             if not verified and (len(found.boxes) or not self._verifies):
@@ -125,16 +124,12 @@ class AssociationStage:
     def _take_verdicts(self, parts: Parts, time_s: float) -> None:
         tree_of = {identity: tree for tree, identity in self._identities.of_tree.items()}
         seen = parts.sightings
-        askers, rejected = (
-            [tree_of.get(each.id, -1) for each in seen],
-            {tree_of.get(each, -1) for each in parts.rejected},
-        )
+        askers = [tree_of.get(each.id, -1) for each in seen]
+        rejected = {tree_of.get(each, -1) for each in parts.rejected}
         for each in seen:
             if not self._identities.is_published(each.id):
                 self._identities.mark_published(each.id)
-        for tree in [*askers, *rejected] if self._asked else []:
-            if (asked := self._asked.pop(tree, None)) and tree in rejected:
-                self._distrusted.append((time_s + _DISTRUST_S, asked[0]))
+        self._candidates.hear(askers, rejected, time_s)
         self._missed = (self._missed | rejected).difference(askers)
         if rejected:
             self._table = self._table[
@@ -152,78 +147,45 @@ class AssociationStage:
             self._measure(parts.frame, scan, rejected.union(askers))
 
     def _consider(self, found: Proposals, now: float, before: float) -> None:
-        """Give each unexplained proposal a crop: as a lost person if it may be one, or as a new
-        one."""
-        table, trees = self._table, self._table["tree"].tolist()
-        lost = np.array([tree in self._missed for tree in trees], bool) | (
-            before - table["seen_s"] > lifecycle.SEARCH_S
-        )
-        self._distrusted = [entry for entry in self._distrusted if entry[0] > now]
-        known = hypotheses.outlines(table[table["answer"] & ~lost])
-        distrusted = stacked([box for _, box in self._distrusted]) if self._distrusted else NO_BOXES
-        union, inside = overlaps(found.boxes, known)
-        explained = (union > np.where(found.scores > 0.4, 0.5, 0.3)[:, None]) | (
-            (inside > 0.8) & (found.scores < 0.35)[:, None]
-        )
-        new = ~explained.any(1) & (
-            (overlaps(found.boxes, distrusted)[0] < 0.6).all(1) | (found.scores > 0.5)
-        )
-        new[max(0, limits.PEOPLE - int(table["answer"].sum())) :] = False
-        if not new.any():
-            return
-        scan = self._scan(now, found.boxes[new], found.scores[new], found.looks[new])
-        claims = (
-            hypotheses.gains(table, scan, np.full(len(table), 0.3))
-            * (table["answer"] & lost & (table["hits"] > 0))[:, None]
-        )
-        newcomers = np.ones(len(scan.boxes), bool)
-        while claims.size and claims.max() > 0:
-            row, m = np.unravel_index(claims.argmax(), claims.shape)
-            self._asked[trees[row]], newcomers[m] = (scan.boxes[m], float(scan.scores[m])), False
-            claims[row], claims[:, m] = 0, 0
-        born = hypotheses.unverified(scan)[newcomers]
-        for tree, m in zip(born["tree"].tolist(), np.flatnonzero(newcomers), strict=True):
-            self._asked[tree] = scan.boxes[m], float(scan.scores[m])
-        self._table = np.concatenate([table, born], dtype=HYPOTHESIS)
+        table, answers = self._table, self._table["answer"]
+        lost = np.array([tree in self._missed for tree in table["tree"].tolist()], bool)
+        lost |= before - table["seen_s"] > lifecycle.SEARCH_S
+        tracked = hypotheses.outlines(table[answers & ~lost])
+        new = self._candidates.unexplained(found, tracked, now)[
+            : max(0, limits.PEOPLE - len(tracked))
+        ]
+        if len(new):
+            scan = self._scan(now, found.boxes[new], found.scores[new], found.looks[new])
+            self._table = self._candidates.admit(table, answers & lost & (table["hits"] > 0), scan)
 
     def _forget(self, now: float) -> None:
         self._table = lifecycle.survivors(self._table, now, self._settings.memory_s)
         trees = set(self._table["tree"].tolist())
         self._identities.keep_only(trees, now)
         self._missed &= trees
-        self._asked = {tree: each for tree, each in self._asked.items() if tree in trees}
+        self._candidates.keep_only(trees)
 
     def _report(self, frame: Frame, now: float, verified: bool) -> Tracks:
         self._forget(now)
         rows, people, trees = self._table[self._table["answer"]], [], []
         boxes = hypotheses.outlines(rows)
-        for box, velocity, state in zip(
-            boxes,
-            rows["velocity"][:, :2].copy(),
-            lifecycle.states(rows, boxes, now, frame.size),
-            strict=True,
-        ):
-            asked, missed = (
-                self._asked.get(state.tree) if verified else None,
-                state.tree in self._missed if verified else state.unseen_s > 0,
-            )
+        states = lifecycle.states(rows, boxes, now, frame.size)
+        for box, velocity, state in zip(boxes, rows["velocity"][:, :2].copy(), states, strict=True):
+            candidate = self._candidates.by_tree.get(state.tree) if verified else None
+            missed = state.tree in self._missed if verified else state.unseen_s > 0
             known = self._identities.is_published(self._identities.of_tree.get(state.tree, 0))
-            if asked is not None:
-                shown = False
-            elif missed:
-                shown = known and state.may_coast(self._settings.coast_s)
+            established = state.hits > 0 and not candidate
+            if missed:
+                shown = established and known and state.may_coast(self._settings.coast_s)
             elif verified:
-                shown = state.hits > 0 and state.worth_a_crop
+                shown = established and state.worth_a_crop
             else:
                 shown = known or state.is_confirmed(first_scan=self._serial == len(rows))
-            if shown or asked is not None or (verified and state.worth_a_crop):
-                identity, established = (
-                    self._identities.take(state.tree, now),
-                    state.hits > 0 and asked is None,
-                )
+            if shown or candidate or (verified and state.worth_a_crop):
+                identity = self._identities.take(state.tree, now)
                 if shown and not known:
                     self._identities.mark_published(identity)
-                place, score = asked or (box, state.score)
+                place, score = candidate or (box, state.score)
                 people.append(
                     Track(
                         identity,
@@ -234,7 +196,6 @@ class AssociationStage:
                         established,
                         shown,
                         missed,
-                        0.0,
                     )
                 )
                 trees.append(state.tree)

@@ -63,10 +63,8 @@ class Outlet:
     def __init__(
         self, context: zmq.Context, topic: str, endpoint: str, key_folder: str = ""
     ) -> None:
-        self._socket, self._raw = (
-            open_socket(context, zmq.XPUB, linger_ms=500),
-            TOPICS[topic].kind is None,
-        )
+        self._socket = open_socket(context, zmq.XPUB, linger_ms=500)
+        self._raw = TOPICS[topic].kind is None
         self._socket.sndhwm = _QUEUE.get(topic, 64)
         if key_folder and endpoint.startswith("tcp"):
             keys.serve(self._socket, key_folder)
@@ -96,17 +94,13 @@ class Inlet:
         check: Callable[[], None],
         key_folder: str = "",
     ) -> None:
-        self.socket, self._kind, self._check = (
-            open_socket(context, zmq.SUB),
-            TOPICS[topic].kind,
-            check,
-        )
+        self.socket = open_socket(context, zmq.SUB)
+        self._kind = TOPICS[topic].kind
+        self._check = check
         self._most_bytes = limits.FRAME_MESSAGE_BYTES if topic == "frames" else limits.MESSAGE_BYTES
-        self.socket.rcvhwm, self.malformed, self.ended = (
-            _QUEUE["poses"] if topic == "poses" else 256,
-            0,
-            False,
-        )
+        self.socket.rcvhwm = _QUEUE["poses"] if topic == "poses" else 256
+        self.malformed = 0
+        self.ended = False
         self._held: list[Any] = []
         self._poller, self.refusals = zmq.Poller(), None
         self._poller.register(self.socket, zmq.POLLIN)

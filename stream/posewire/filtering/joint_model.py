@@ -141,10 +141,8 @@ def _explanations(
     for mode in range(len(modes)):
         out[mode, 0] = out[mode, 1] = out[mode, 2] = 0.0
         if modes[mode, 3] > 0:
-            squared, variance = (
-                (modes[mode, 0] - state[at]) ** 2 + (modes[mode, 1] - state[at + 1]) ** 2,
-                state[at + 2] + noise[mode],
-            )
+            squared = (modes[mode, 0] - state[at]) ** 2 + (modes[mode, 1] - state[at + 1]) ** 2
+            variance = state[at + 2] + noise[mode]
             out[mode, 0] = modes[mode, 3] * (1 - _SWERVE) * _normal(squared, variance)
             out[mode, 1] = modes[mode, 3] * _SWERVE * _normal(squared, variance + swerve)
             out[mode, 2] = modes[mode, 3] * lost / wide
@@ -172,11 +170,9 @@ def _follow(
         gain, variance = 1.0, noise[mode]
         # The refresh: a lost joint starts again at a candidate that it could not have reached.
         if near > chances[mode, 2]:
-            usual, sudden, share = (
-                prior / (prior + noise[mode]),
-                (prior + swerve) / (prior + swerve + noise[mode]),
-                chances[mode, 1] / near,
-            )
+            usual = prior / (prior + noise[mode])
+            sudden = (prior + swerve) / (prior + swerve + noise[mode])
+            share = chances[mode, 1] / near
             gain = usual + share * (sudden - usual)
             variance = (
                 gain * noise[mode]
@@ -276,11 +272,9 @@ def main_mode(
             for particle in range(len(own)):
                 dx, dy = own[particle, at] - x, own[particle, at + 1] - y
                 if dx * dx + dy * dy < reach:
-                    mass, sum_x, sum_y = (
-                        mass + weight[particle],
-                        sum_x + weight[particle] * dx,
-                        sum_y + weight[particle] * dy,
-                    )
+                    mass = mass + weight[particle]
+                    sum_x = sum_x + weight[particle] * dx
+                    sum_y = sum_y + weight[particle] * dy
                 elif weight[particle] > stray_weight and (
                     attempt == 0
                     or (own[particle, at] - joints[joint, 0]) ** 2
@@ -289,11 +283,9 @@ def main_mode(
                 ):
                     stray, stray_weight = particle, weight[particle]
             if mass > best:
-                estimate[joint, 0], estimate[joint, 1], best = (
-                    x + sum_x / mass,
-                    y + sum_y / mass,
-                    mass * (1.3 if attempt == 0 else 1),
-                )
+                estimate[joint, 0] = x + sum_x / mass
+                estimate[joint, 1] = y + sum_y / mass
+                best = mass * (1.3 if attempt == 0 else 1)
             unexplained -= mass
             if unexplained <= best or stray_weight < 0:
                 break

@@ -167,10 +167,8 @@ def _whole_box(in_view: np.ndarray, joints: np.ndarray, size: tuple[int, int]) -
     low, high = in_view[:2], in_view[:2] + in_view[2:]
     flesh = flesh_corners(joints[:, :2], np.ones(JOINTS, bool), longer_side(in_view))
     near = 0.04 * longer_side(in_view)
-    low, high = (
-        np.where(low < near, np.minimum(low, flesh[:2]), low),
-        np.where(high > np.subtract(size, near), np.maximum(high, flesh[2:]), high),
-    )
+    low = np.where(low < near, np.minimum(low, flesh[:2]), low)
+    high = np.where(high > np.subtract(size, near), np.maximum(high, flesh[2:]), high)
     return (
         np.concatenate([low, high - low])
         if in_view[2:].prod() > _MOSTLY_INSIDE * (high - low).prod()

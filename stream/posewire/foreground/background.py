@@ -80,11 +80,9 @@ def _classify_and_learn(
         )
         fresh = np.float32(_NEW_VARIANCE) if free else np.float32(_UNKNOWN)
         variances[i] = fresh if variance <= 0 or (young and not free) else learned
-        blues[i], greens[i], reds[i] = (
-            b + learning * (blue[i] - b),
-            g + learning * (green[i] - g),
-            r + learning * (red[i] - r),
-        )
+        blues[i] = b + learning * (blue[i] - b)
+        greens[i] = g + learning * (green[i] - g)
+        reds[i] = r + learning * (red[i] - r)
     probability, unexplained = np.empty(len(people), np.uint8), 0
     for i in range(len(people)):
         leaning = trust * (chance[i] - np.float32(0.5)) if chance[i] >= 0 else np.float32(0)

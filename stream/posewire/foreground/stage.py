@@ -46,10 +46,8 @@ class ForegroundStage:
         self._quality, self._people, self._size = best_quality(settings), NO_BOXES, (0, 0)
 
     def _restart(self, frame: Frame) -> None:
-        self._size, zoom = (
-            frame.size,
-            min(1.0, math.sqrt(self._area / (frame.size[0] * frame.size[1]))),
-        )
+        self._size = frame.size
+        zoom = min(1.0, math.sqrt(self._area / (frame.size[0] * frame.size[1])))
         self._small_size = (
             max(12, round(frame.size[0] * zoom)),
             max(12, round(frame.size[1] * zoom)),
@@ -64,7 +62,7 @@ class ForegroundStage:
     def step(self, frame: Frame, feedback: list[Feedback]) -> Proposals:
         if feedback:
             self._people, self._quality = feedback[-1].boxes, feedback[-1].quality
-        if resized := frame.size != self._size:
+        if frame.size != self._size:
             self._restart(frame)
         elapsed_s, self._time_s = frame.time_s - self._time_s, frame.time_s
         small, people = shrunk(frame.image, self._small_size), self._people_mask()
@@ -86,7 +84,6 @@ class ForegroundStage:
             boxes,
             found[:, 4].copy(),
             describe(frame.image, boxes),
-            cut=resized or (changed and motion.trust == 0),
         )
 
     def _people_mask(self) -> np.ndarray:
@@ -142,9 +139,8 @@ class ForegroundStage:
             moving = person_shaped(moving)
             moving[:, 4] = _BLOB_SCORE if self._verified else 0.9
             return moving
-        period_s = (
-            self._quality.detector_period_s if self._verified else 1e-3
-        )  # nothing else measures
+        # Nothing else measures.
+        period_s = self._quality.detector_period_s if self._verified else 1e-3
         if not len(self._people) and (blind or len(moving)):  # there is time to look harder
             period_s /= 3
         due = self._schedule.due(

@@ -82,10 +82,8 @@ class GaitFilter:
             self._filter.refresh(min(0.3, _REFRESH_HZ * elapsed_s), self._draw)
         states = self._filter.states[0]
         outputs, variance = self._model.pose.predict(states[:, :HEADING])
-        poses, total = (
-            outputs[:, : 3 * JOINTS].reshape(-1, JOINTS, 3),
-            -20 * variance / self._model.pose.signal,
-        )
+        poses = outputs[:, : 3 * JOINTS].reshape(-1, JOINTS, 3)
+        total = -20 * variance / self._model.pose.signal
         # Errors last for several frames, so quick frames each say less.
         weight = min(1.0, max(elapsed_s, STEP_S) / 0.07)
         if evidence.silhouette is not None:
@@ -164,11 +162,9 @@ class GaitFilter:
     def _estimate(self, states: np.ndarray, outputs: np.ndarray) -> Gait:
         """The mean of the heaviest mode. The others face the other way, or lead with the other
         leg."""
-        phases, headings, weights = (
-            outputs[:, -4] + 1j * outputs[:, -3],
-            np.exp(1j * states[:, HEADING]),
-            self._filter.weights[0],
-        )
+        phases = outputs[:, -4] + 1j * outputs[:, -3]
+        headings = np.exp(1j * states[:, HEADING])
+        weights = self._filter.weights[0]
         for direction in (headings, phases):
             weights = weights * ((direction * (weights @ direction).conjugate()).real >= 0)
         weights = weights / weights.sum()

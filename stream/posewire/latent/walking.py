@@ -32,10 +32,8 @@ class _Walker:
 
 class Walkers:
     def __init__(self) -> None:
-        self._model, self._walkers = (
-            GaitModel.from_arrays(fitted.load("gait")),
-            dict[int, _Walker](),
-        )
+        self._model = GaitModel.from_arrays(fitted.load("gait"))
+        self._walkers = dict[int, _Walker]()
 
     def step(
         self,

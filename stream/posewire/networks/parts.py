@@ -85,6 +85,5 @@ class _CustomHeatmaps:
         resampled = np.array(
             [cv2.warpAffine(bump, to_own, HEATMAP_SHAPE[::-1], flags=flags) for bump in bumps]
         )
-        return 2 * np.log(
-            np.maximum(resampled, 0.005, dtype=np.float32)
-        )  # bumps are wider than errors
+        # Bumps are wider than errors.
+        return 2 * np.log(np.maximum(resampled, 0.005, dtype=np.float32))

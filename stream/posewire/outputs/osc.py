@@ -34,10 +34,8 @@ class Osc(Output):
         self._slots: list[int | None] = [None] * SLOTS
 
     def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
-        people, (width, height) = (
-            {person["id"]: person for person in message["people"]},
-            message["size"],
-        )
+        people = {person["id"]: person for person in message["people"]}
+        (width, height) = message["size"]
         before, self._slots = self._slots, [who if who in people else None for who in self._slots]
         newcomers = sorted(
             people.keys() - set(self._slots), key=lambda who: (who != message["primary"], who)

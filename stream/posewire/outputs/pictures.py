@@ -32,10 +32,8 @@ class AnnotatedVideo(Output):
         if self._writer is None:
             quieten()
             path.touch(exist_ok=self.force)
-            self._size, self._frame = (
-                (image.shape[1] // 2 * 2, image.shape[0] // 2 * 2),
-                message["frame"] - 1,
-            )
+            self._size = (image.shape[1] // 2 * 2, image.shape[0] // 2 * 2)
+            self._frame = message["frame"] - 1
             self._writer = cv2.VideoWriter(
                 str(path.resolve()),
                 cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()]),

@@ -20,10 +20,8 @@ class JointPrior(NamedTuple):
     @classmethod
     def fit(cls, joints: np.ndarray, parents: np.ndarray) -> "JointPrior":
         """`joints` is complex, of shape (poses, parts), and NaN where a joint is unlabelled."""
-        offsets, shares = (
-            np.zeros((len(parents), LENGTHS, ANGLES), complex),
-            np.zeros((len(parents), LENGTHS, ANGLES)),
-        )
+        offsets = np.zeros((len(parents), LENGTHS, ANGLES), complex)
+        shares = np.zeros((len(parents), LENGTHS, ANGLES))
         for part, parent in enumerate(parents[1:], 1):
             steps = joints[:, parent] - joints[:, part]
             steps = steps[np.isfinite(steps)]
@@ -44,10 +42,8 @@ class JointPrior(NamedTuple):
         """The prior on a grid, raised to the power `weight`, with its bins pooled."""
         pools, edges = (lengths, LENGTHS // lengths, angles, ANGLES // angles), []
         for part, parent in enumerate(self.parents[1:], 1):
-            offsets, shares = (
-                self.offsets[part].reshape(pools) / cell,
-                self.shares[part].reshape(pools),
-            )
+            offsets = self.offsets[part].reshape(pools) / cell
+            shares = self.shares[part].reshape(pools)
             pooled = shares.sum((1, 3), keepdims=True)
             centres = np.round(
                 (offsets * shares).sum((1, 3), keepdims=True) / np.maximum(pooled, 1e-12)
@@ -56,11 +52,9 @@ class JointPrior(NamedTuple):
             variance = (shares * np.abs(offsets - centres) ** 2).sum() / 2 + 1 / 6
             steps, which = np.unique(centres.ravel(), return_inverse=True)
             totals = np.bincount(which, pooled.ravel())
-            steps, totals, stiffness = (
-                steps[totals > _RAREST],
-                totals[totals > _RAREST],
-                0.5 / variance,
-            )
+            steps = steps[totals > _RAREST]
+            totals = totals[totals > _RAREST]
+            stiffness = 0.5 / variance
             edges.append(
                 Edge(
                     parent,

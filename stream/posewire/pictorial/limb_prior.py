@@ -39,24 +39,18 @@ class LimbPrior(NamedTuple):
         scales = np.abs(np.abs(along)[..., None] - lengths).argmin(2)
         rows = []
         for part, parent in enumerate(parents):
-            anchors, gap, turn, step = (
-                np.zeros(2, complex),
-                middles[:, part],
-                np.angle(along[:, part]),
-                scales[:, part],
-            )
+            anchors = np.zeros(2, complex)
+            gap = middles[:, part]
+            turn = np.angle(along[:, part])
+            step = scales[:, part]
             if parent >= 0:
                 # The joint is the point that stays closest to fixed in both parts' frames.
-                frames, gap = (
-                    np.column_stack([along[:, part], -along[:, parent]]),
-                    gap - middles[:, parent],
-                )
+                frames = np.column_stack([along[:, part], -along[:, parent]])
+                gap = gap - middles[:, parent]
                 anchors = np.linalg.lstsq(frames, -gap)[0]
-                gap, turn, step = (
-                    gap + frames @ anchors,
-                    turn - np.angle(along[:, parent]),
-                    step - scales[:, parent],
-                )
+                gap = gap + frames @ anchors
+                turn = turn - np.angle(along[:, parent])
+                step = step - scales[:, parent]
             offset, mean_turn = gap.mean() * (parent < 0), np.angle(np.exp(1j * turn).mean())
             spread = np.sqrt([np.mean((gap - offset).real ** 2), np.mean((gap - offset).imag ** 2)])
             rows.append(
@@ -81,10 +75,8 @@ class LimbPrior(NamedTuple):
             angle = self.turn[part] + self.turn_spread[part] * noise[0, :, part]
             joint = self.offset[part] + self.spread[part] @ (noise[1:3, :, part] * [[1], [1j]])
             if parent >= 0:
-                angle, joint = (
-                    angle + np.angle(along[:, parent]),
-                    joint + middles[:, parent] + self.anchors[part, 1] * along[:, parent],
-                )
+                angle = angle + np.angle(along[:, parent])
+                joint = joint + middles[:, parent] + self.anchors[part, 1] * along[:, parent]
             step = np.rint(self.scale_spread[part] * noise[3, :, part]).astype(int)
             scales[:, part] = (scales[:, max(parent, 0)] + step).clip(0, SCALES - 1)
             along[:, part] = self.lengths[part, scales[:, part]] * np.exp(1j * angle)

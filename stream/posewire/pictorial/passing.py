@@ -151,18 +151,14 @@ def _carry(
     for link in range(len(links)):
         if factors[link] == _nothing(summing):
             break
-        base, down, across = (
-            links[link, 0] * plane,
-            -direction * links[link, 1],
-            -direction * links[link, 2],
-        )
+        base = links[link, 0] * plane
+        down = -direction * links[link, 1]
+        across = -direction * links[link, 2]
         shift = down * width + across
         if abs(across) < width:
             for start in range(base, base + plane, span):
-                low, high = (
-                    max(start, base - shift),
-                    min(start + span, base + plane, base + plane - shift),
-                )
+                low = max(start, base - shift)
+                high = min(start + span, base + plane, base + plane - shift)
                 _add_masked_run(
                     out,
                     source,
@@ -237,10 +233,8 @@ def collect(
     """Leaves to root. Fills `tables` with, for each part: its subtree's belief, that belief at
     its anchor, and its message to its parent."""
     beliefs, anchored, messages = tables[0], tables[1], tables[2]
-    masks, spare = (
-        _plane_masks(unaries, shape, summing),
-        np.empty((2, unaries.shape[1]), unaries.dtype),
-    )
+    masks = _plane_masks(unaries, shape, summing)
+    spare = np.empty((2, unaries.shape[1]), unaries.dtype)
     for part in range(len(parents)):
         _copy(beliefs[part], unaries[part])
     for part in range(len(parents) - 1, 0, -1):
@@ -274,10 +268,8 @@ def distribute(
 ) -> np.ndarray:
     """Root to leaves, after `collect`. Returns every part's marginal."""
     marginals, messages = unaries.copy(), tables[2]
-    masks, spare = (
-        _plane_masks(unaries, shape, summing),
-        np.empty((4, unaries.shape[1]), unaries.dtype),
-    )
+    masks = _plane_masks(unaries, shape, summing)
+    spare = np.empty((4, unaries.shape[1]), unaries.dtype)
     others, moved = spare[2], spare[3]
     for parent in range(len(parents)):
         for part in range(parent + 1, len(parents)):
@@ -333,35 +325,27 @@ def trace(
     No argmin is stored: each is found again, at the one cell that needs it.
     Returns (poses, parts, 4): layer, y, x, and the link by which the part hangs on its parent.
     """
-    angles, height, width, middle, nothing = (
-        shape[1],
-        shape[2],
-        shape[3],
-        taps.shape[2] // 2,
-        _nothing(summing),
-    )
+    angles = shape[1]
+    height = shape[2]
+    width = shape[3]
+    middle = taps.shape[2] // 2
+    nothing = _nothing(summing)
     poses = np.zeros((len(uniforms), len(parents), 4), np.int64)
     room = max(tables.shape[2], links.shape[2])
     scores, options = np.empty(room, tables.dtype), np.empty(room, np.int64)
     cumulative = np.cumsum(tables[0, 0].astype(np.float64))
     for pose in range(len(poses)):
-        found, cell = (
-            poses[pose],
-            int(np.searchsorted(cumulative, uniforms[pose, 0, 0] * cumulative[-1], "right")),
-        )
+        found = poses[pose]
+        cell = int(np.searchsorted(cumulative, uniforms[pose, 0, 0] * cumulative[-1], "right"))
         cell = cell if summing else _choose(tables[0, 0], tables.shape[2], 0.0, False)
-        found[0, 0], found[0, 1], found[0, 2] = (
-            cell // (height * width),
-            cell // width % height,
-            cell % width,
-        )
+        found[0, 0] = cell // (height * width)
+        found[0, 1] = cell // width % height
+        found[0, 2] = cell % width
         for part in range(1, len(parents)):
             above = parents[part]
             layer = found[above, 0]
-            row, column = (
-                found[above, 1] + links[part, 1, layer, 1],
-                found[above, 2] + links[part, 1, layer, 2],
-            )
+            row = found[above, 1] + links[part, 1, layer, 1]
+            column = found[above, 2] + links[part, 1, layer, 2]
             count = 0
             for other in range(shape[0] * angles):
                 turned = _times(
@@ -380,12 +364,10 @@ def trace(
                             )
                             count += 1
             cell = options[_choose(scores, count, uniforms[pose, part, 0], summing)]
-            layer, row, column, count = (
-                cell // (height * width),
-                cell // width % height,
-                cell % width,
-                0,
-            )
+            layer = cell // (height * width)
+            row = cell // width % height
+            column = cell % width
+            count = 0
             for link in range(links.shape[2]):
                 y, x = row - links[part, 0, link, 1], column - links[part, 0, link, 2]
                 if links[part, 0, link, 0] == layer and 0 <= y < height and 0 <= x < width:
@@ -398,8 +380,6 @@ def trace(
                     count += 1
             link = options[_choose(scores, count, uniforms[pose, part, 1], summing)]
             found[part, 0], found[part, 3] = layer, link
-            found[part, 1], found[part, 2] = (
-                row - links[part, 0, link, 1],
-                column - links[part, 0, link, 2],
-            )
+            found[part, 1] = row - links[part, 0, link, 1]
+            found[part, 2] = column - links[part, 0, link, 2]
     return poses

@@ -46,10 +46,8 @@ def distance_transform(
     if math.isnan(lowest):
         raise ValueError("cost must hold no NaN; use inf to forbid a cell")
     # A step that costs more than the whole range of costs can never win.
-    limit, wrapping = (
-        0.0 if lowest == highest else highest - lowest,
-        {axis % cost.ndim for axis in cyclic},
-    )
+    limit = 0.0 if lowest == highest else highest - lowest
+    wrapping = {axis % cost.ndim for axis in cyclic}
     passes = [
         _axis_pass(cost.shape[axis:], weight, axis in wrapping, limit, table.dtype)
         for axis, weight in enumerate(weights.tolist())

@@ -125,11 +125,9 @@ class Bag(Source):
     def pictures(self, warn: Warn) -> Iterator[Picture]:
         with self._reader() as reader:
             info = next(self._messages(reader, self._info), None) if self._info else None
-            calibration, epoch_ns, time_ns = (
-                info and _calibration(info[1], "rect" in self._topic),
-                None,
-                0,
-            )
+            calibration = info and _calibration(info[1], "rect" in self._topic)
+            epoch_ns = None
+            time_ns = 0
             for logged_ns, message in self._messages(reader, self._topic):
                 stamp_ns = (
                     message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or logged_ns

@@ -67,10 +67,8 @@ class Video(Source):
         check_size(
             int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         )
-        self.fps, self.count = (
-            frame_rate(capture),
-            max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None,
-        )
+        self.fps = frame_rate(capture)
+        self.count = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None
         if not capture.grab():
             raise PosewireError(f"{path} has no frame that can be read")
         capture.release()

@@ -18,10 +18,8 @@ class Rendered(Source):
         width, height = (1280, 720) if name else (640, 480)
         size = settings.width or width, settings.height or height
         check_size(*size)
-        self._scene, self.fps = (
-            crowd_scene(30, size) if name else demo_scene(size),
-            settings.fps or USUAL_FPS,
-        )
+        self._scene = crowd_scene(30, size) if name else demo_scene(size)
+        self.fps = settings.fps or USUAL_FPS
         self.count: int = max(1, round(LENGTH_S * self.fps))
         self._played = 0  # the scene goes on through loops, so nobody jumps
 

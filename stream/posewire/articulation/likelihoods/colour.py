@@ -85,10 +85,8 @@ class Likelihood(LimbLikelihood):
         self._wardrobes: dict[int, _Wardrobe] = {}
 
     def costs(self, region: Region) -> np.ndarray:
-        costs, chances = (
-            edge_costs(region),
-            self._wardrobes.setdefault(region.person, _Wardrobe()).chances,
-        )
+        costs = edge_costs(region)
+        chances = self._wardrobes.setdefault(region.person, _Wardrobe()).chances
         if chances is not None:
             entries = (region.pixels // (256 // _LEVELS)) @ np.array([_LEVELS**2, _LEVELS, 1])
             for kind, halves in enumerate(limb_halves(region)):

@@ -41,10 +41,8 @@ def rectangle_sums(
     """
     grid, side = region.grid, int(np.hypot(*region.size)) + 2
     middle, turned_middle = region.to_pixels(np.zeros(())), complex(side - 1, side - 1) / 2
-    centres, sizes = (
-        region.to_pixels(grid.centres).ravel() - middle,
-        halves.reshape(-1, 2).astype(np.int64),
-    )
+    centres = region.to_pixels(grid.centres).ravel() - middle
+    sizes = halves.reshape(-1, 2).astype(np.int64)
     sums = np.empty((len(grid.angles) // 2, len(sizes), len(centres)), np.float32)
     for index, turn in enumerate(np.exp(-1j * grid.angles[: len(sums)])):
         shift = turned_middle - turn * middle
@@ -77,10 +75,8 @@ def rectangle_log_ratio(probability: np.ndarray, region: Region, halves: np.ndar
     N1 of the A1 pixels in the rectangle are foreground, and N2 of the A2 in its border.
     """
     sizes = np.stack([halves, halves + _BORDER_PX])
-    counts, areas = (
-        rectangle_sums(probability, region, sizes),
-        4 * sizes.prod(-1, dtype=np.float32)[..., None, None, None],
-    )
+    counts = rectangle_sums(probability, region, sizes)
+    areas = 4 * sizes.prod(-1, dtype=np.float32)[..., None, None, None]
     ratio = np.zeros_like(counts[0])
     for count, area, q in (
         (counts[0], areas[0], _INSIDE),

@@ -1,0 +1,56 @@
+"""Proposals that wait for articulation's verdict."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.association import hypotheses
+from posewire.association.hypotheses import HYPOTHESIS, Scan
+from posewire.boxes import overlaps, stacked
+from posewire.messages import Proposals
+
+_DISTRUST_S = 1.0  # how long a weak proposal that was rejected is not tried again
+_STRONG, _WEAK = 0.5, 0.35  # the detector's scores
+
+
+class Candidate(NamedTuple):
+    box: np.ndarray
+    score: float
+
+
+class Candidates:
+    def __init__(self) -> None:
+        self.by_tree: dict[int, Candidate] = {}
+        self._distrusted: list[tuple[float, np.ndarray]] = []
+
+    def unexplained(self, found: Proposals, tracked: np.ndarray, time_s: float) -> np.ndarray:
+        """The indices of proposals that are neither someone `tracked`, nor lately rejected."""
+        self._distrusted = [entry for entry in self._distrusted if entry[0] > time_s]
+        union, inside = overlaps(found.boxes, tracked)
+        weak = (found.scores < _WEAK)[:, None]
+        explained = ((union > 0.5) | (weak & ((union > 0.3) | (inside > 0.8)))).any(1)
+        rejected = overlaps(found.boxes, stacked([box for _, box in self._distrusted]))[0] > 0.6
+        return np.flatnonzero(~explained & (~rejected.any(1) | (found.scores > _STRONG)))
+
+    def admit(self, table: np.ndarray, lost: np.ndarray, scan: Scan) -> np.ndarray:
+        """Each becomes the place to look for a `lost` row that it may be, or a new row of the
+        table."""
+        claims = hypotheses.gains(table, scan, np.full(len(table), 0.3)) * lost[:, None]
+        born, new = hypotheses.unverified(scan), np.ones(len(scan.boxes), bool)
+        trees = born["tree"].tolist()
+        while claims.size and claims.max() > 0:
+            row, m = np.unravel_index(claims.argmax(), claims.shape)
+            trees[m], new[m] = int(table["tree"][row]), False
+            claims[row], claims[:, m] = 0, 0
+        self.by_tree.update(
+            zip(trees, map(Candidate, scan.boxes, scan.scores.tolist()), strict=True)
+        )
+        return np.concatenate([table, born[new]], dtype=HYPOTHESIS)
+
+    def hear(self, verified: list[int], rejected: set[int], time_s: float) -> None:
+        for tree in [*verified, *rejected]:
+            if (candidate := self.by_tree.pop(tree, None)) and tree in rejected:
+                self._distrusted.append((time_s + _DISTRUST_S, candidate.box))
+
+    def keep_only(self, trees: set[int]) -> None:
+        self.by_tree = {tree: each for tree, each in self.by_tree.items() if tree in trees}
