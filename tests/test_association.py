@@ -72,7 +72,7 @@ def best_total_by_brute_force(table, scans):
     ):
         if all(gain[row, m] > FORBIDDEN for row, m in enumerate(taken) if m >= 0):
             free = [m for m in range(count) if m not in taken and founds[m]]  # the rest are clutter
-            parents = np.array([*range(len(table)), *[-1] * len(free)])
+            parents = np.array([*range(len(table)), *[-1] * len(free)], int)
             shares = np.eye(count + 1)[[*taken, *free], :count].copy()
             grown = hypotheses.grow(
                 table,

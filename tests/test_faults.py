@@ -36,7 +36,11 @@ def has_seen_joints_after(moment_ns):
     )
 
 
-@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize(
+    "fault",
+    [signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP],
+    ids=["killed", "terminated", "frozen"],
+)
 def test_any_node_is_restarted_and_people_are_published_again(fault):
     with publishing("demo", "--loop") as (run, subscriber):
         for name in NODES:

@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import http.server
 import shutil
 import socket
@@ -319,3 +320,11 @@ def test_a_file_as_a_folder_of_its_frames_gives_the_same_people(clip, tmp_path):
     for index, picture in enumerate(pictures(clip)[:8]):
         cv2.imwrite(str(tmp_path / f"{index}.png"), picture.image)
     assert_same_people(tracked(tmp_path), tracked(clip, "--seconds", 0.25), 0.01)
+
+
+def test_a_video_file_behind_a_url_is_played_whole(clip):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=clip.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        assert len(pictures(f"http://127.0.0.1:{server.server_port}/{clip.name}")) == 45
+        server.shutdown()

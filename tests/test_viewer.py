@@ -92,7 +92,7 @@ def test_the_page_shows_people_and_layers_and_its_slider_sets_the_budget():
             page.locator("#layers").get_by_text(layer).click()
         page.locator("#budget").fill("2")
         expect(page.locator("#budget-value")).to_have_text("2 ms")
-        assert first_where(subscriber, lambda poses: poses.quality.particles == 8)
+        assert first_where(subscriber, lambda poses: poses.quality.particles == 4)
         expect(page.locator("#nodes tr")).to_have_count(5)
 
 

@@ -14,7 +14,7 @@ import psutil
 from posewire import Poses, Subscriber
 
 POSEWIRE = [sys.executable, "-m", "posewire_launch"]
-PATIENCE_S = 180  # the first run of all compiles
+PATIENCE_S = 120  # the first run of all compiles
 
 
 def posewire(*arguments: object, **options: Any) -> subprocess.CompletedProcess:

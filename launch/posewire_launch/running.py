@@ -51,6 +51,9 @@ def run(
         supervisor = Supervisor(plans, nodes or NODES, context, forwarder, terminal.warn)
         with _progress(plans, forwarder) as progress:
             supervisor.run(interrupted, progress)
+        if not (nodes or interrupted() or options.publish or any(plan.outputs for plan in plans)):
+            frames = sum(pipeline.published for pipeline in supervisor.pipelines.values())
+            terminal.say(f"frames tracked: {frames}. To keep or see the poses, add --out or --web.")
     finally:
         if forwarder:
             forwarder.close()

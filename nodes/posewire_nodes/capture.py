@@ -101,7 +101,8 @@ class Capture:
 
     def live(self) -> None:
         """A camera's frames go out as they come; a file's at their own times, or not at all."""
-        source, index, start_s = self._source, self._plan.resume_frame, None
+        source, index = self._source, self._plan.resume_frame
+        start_s = time.monotonic() if source.live else None
         arrivals: list[float] = []
         for picture in itertools.islice(
             _played(source, self._node), 0 if source.live else index, None
@@ -120,13 +121,10 @@ class Capture:
             if picture is None:
                 continue
             period_s = 1 / source.fps
-            if source.live:  # what a camera claims for its rate is often wrong
+            if source.live:  # a camera is often slower than it claims
                 arrivals = [*arrivals[-30:], now]
-                period_s = (
-                    float(np.clip(np.quantile(np.diff(arrivals), 0.6), 1 / 240, 1))
-                    if len(arrivals) > 10
-                    else period_s
-                )
+                if len(arrivals) > 10:
+                    period_s = min(1.0, max(period_s, float(np.median(np.diff(arrivals)))))
             else:
                 self._sleep_until(start_s + position_s)
             if (

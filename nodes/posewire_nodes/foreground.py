@@ -5,6 +5,8 @@ from posewire.rehearsal import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 
+_BUDGET_A_VIEW_S = 0.03
+
 
 def serve(node: Node) -> None:
     rehearse("foreground", node.plan.settings)
@@ -15,7 +17,10 @@ def serve(node: Node) -> None:
     for tick in frames:
         heard = tick.earlier_frames(feedback)
         node.begin()
-        proposals = stage.step(tick.frame, heard)
+        if tick.budget_s:
+            proposals = stage.step(tick.frame, heard, max(1, int(tick.budget_s / _BUDGET_A_VIEW_S)))
+        else:
+            proposals = stage.step(tick.frame, heard)
         if frames.pixels.intact(tick.notice):
             out.send(proposals)
         node.finish(tick.frame.index)

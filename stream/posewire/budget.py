@@ -35,7 +35,7 @@ def ladder(best: Quality) -> list[Quality]:
     """Qualities from best to worst. Particles and labels cost least accuracy, so they go first."""
     rungs = [
         Quality(
-            particles=max(min(8, best.particles), best.particles // fewer),
+            particles=max(min(4, best.particles), best.particles // fewer),
             coarseness=max(best.coarseness, coarseness),
             crops=max(1, round(best.crops * crops)),
             detector_period_s=best.detector_period_s * slower,

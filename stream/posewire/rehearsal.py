@@ -1,5 +1,6 @@
 """Runs throwaway stages on a made-up scene, so that nothing compiles or loads in mid-stream."""
 
+import os
 from functools import cache
 
 import msgspec
@@ -94,12 +95,13 @@ _REHEARSALS = {
     "articulation": _articulation,
     "condensation": _condensation,
 }
-_done: set[tuple[str, bytes]] = set()
+_done: set[tuple[int, str, bytes]] = set()
 
 
 def rehearse(stage: str, settings: Settings) -> None:
-    """Once in a process for each stage and settings; a forked node finds it done."""
-    if (key := (stage, msgspec.json.encode(settings))) not in _done:
+    """Once in a process for each stage and settings. A forked node does it again, to take its own
+    copies of the memory that it will write to."""
+    if (key := (os.getpid(), stage, msgspec.json.encode(settings))) not in _done:
         with one_thread():
             _REHEARSALS[stage](settings)
         _done.add(key)

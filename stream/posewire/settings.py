@@ -151,7 +151,7 @@ class Condensation(Section, frozen=True):
         Literal["joints", "gait"],
         about("`gait` adds the walking model, for people who walk or run."),
     ] = "joints"
-    particles: Annotated[int, about("Particles a person at best.", ge=1, le=10000)] = 64
+    particles: Annotated[int, about("Particles a person at best.", ge=1, le=10000)] = 32
     steadiness: Annotated[
         float, about("More is steadier and lags more; 0 turns the filter off.", ge=0, le=100)
     ] = 1.0

@@ -11,9 +11,9 @@ from pathlib import Path
 import typer
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-SPEED = ("peers", "overhead", "live", "scale", "start")
+SPEED = ("peers", "idle", "overhead", "live", "scale", "start")
 MODULES = {
-    "speed": ("peers", "overhead", "association"),
+    "speed": ("peers", "idle", "overhead", "association"),
     "live": ("live", "scale", "start", "budgets", "cameras"),
     "accuracy": ("poses", "identities", "methods", "likelihoods", "evidence", "clips"),
     "steadiness": ("steadiness",),

@@ -86,15 +86,14 @@ def live(shared: Path, scratch: Path) -> None:
         _busy_loops(stack)
         messages = heard(
             video,
-            "--budget-ms",
-            20,
+            ,
             meanwhile=lambda message: stack.close() if message["frame"] >= 150 else None,
         )
     lowered = [
         message["frame"] for message in messages if message["quality"] != messages[0]["quality"]
     ]
     print(
-        "at 20 ms, with the load gone after frame 150 of 525, "
+        "with the load gone after frame 150 of 525, "
         f"quality was last lowered in frame {max(lowered, default=None)}",
         flush=True,
     )
@@ -136,7 +135,7 @@ def scale(shared: Path, scratch: Path) -> None:
         switches = sum(
             one["id"] != other["id"] for own in ids for one, other in itertools.pairwise(own)
         )
-        # It lapses after 0.4 s.
+        # It lapses after a third of a second.
         fresh = np.mean(["seen" in person["state"] for own in ids for person in own])
         print(
             f"{people} people at {size}: {_punctual(messages, 33, 180)}; "

@@ -13,6 +13,7 @@ from posewire.association.appearance import describe
 from posewire.association.stage import AssociationStage
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Proposals
+from posewire.scene.world import Scene
 from posewire.settings import checked
 from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
 from tools.processes import posewire
@@ -31,6 +32,11 @@ def peers(shared: Path, scratch: Path) -> None:
             "; ".join(f"{name} {ms} ms, ratio {ours / ms:.2f}" for name, ms in theirs.items()),
             flush=True,
         )
+
+
+def idle(shared: Path, scratch: Path) -> None:
+    video = write_video(scratch / "empty.mp4", [Scene().empty()] * 600)
+    print(f"an empty, still scene at 640 x 480: {track([video], scratch):.2f} ms", flush=True)
 
 
 def _command_cpu_ms(*arguments: object) -> float:

@@ -6,7 +6,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import typer
+from onnx.numpy_helper import from_array, to_array
 from onnxruntime.quantization import (
     CalibrationDataReader,
     QuantType,
@@ -30,6 +32,22 @@ class Samples(CalibrationDataReader):
         return next(self._batches, None)
 
 
+def pad_to_four_channels(path: Path) -> None:
+    """onnxruntime's fast eight-bit convolution needs its input channels in fours."""
+    graph = (model := onnx.load(path)).graph
+    position, stem = next((i, node) for i, node in enumerate(graph.node) if node.op_type == "Conv")
+    kernel = next(each for each in graph.initializer if each.name == stem.input[1])
+    padding = np.array([[0, 0], [0, 1], [0, 0], [0, 0]])
+    kernel.CopyFrom(from_array(np.pad(to_array(kernel), padding), kernel.name))
+    graph.initializer.append(from_array(padding.T.ravel(), "padding"))
+    graph.node.insert(
+        position, onnx.helper.make_node("Pad", [stem.input[0], "padding"], ["padded"])
+    )
+    graph.node[position + 1].input[0] = "padded"
+    del graph.value_info[:]
+    onnx.save(model, path)
+
+
 def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
     logging.disable(logging.WARNING)
     corpus = corpora.load(sets, run, run, run)
@@ -37,6 +55,7 @@ def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
         with tempfile.TemporaryDirectory() as folder:
             folded = Path(folder) / "folded.onnx"
             quant_pre_process(run / f"{name}.onnx", folded, skip_symbolic_shape=True)
+            pad_to_four_channels(folded)
             quantize_static(
                 folded,
                 out / f"{name}.onnx",

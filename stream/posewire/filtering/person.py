@@ -17,7 +17,7 @@ from posewire.skeleton import JOINTS
 
 _STATES: tuple[JointState, ...] = ("seen", "predicted", "outside")
 _HISTORY = 16  # frames that a late sighting can be carried through
-_STALE_S = 0.4  # a joint that no sighting has confirmed for this long is only predicted
+_STALE_S = 1 / 3  # a joint that no sighting has confirmed for this long is only predicted
 _LIMB_HALF_WIDTH = 0.028  # in sizes
 _OUTLINE_WEIGHT = 0.1  # points along a limb, and frame after frame, are far from independent
 _SLACK = 0.009  # in sizes

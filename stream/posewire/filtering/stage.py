@@ -88,7 +88,7 @@ class CondensationStage:
 
     def particle_positions(self) -> np.ndarray:
         """Every particle's joints, each drawn from its own Gaussian: (n, 2), for the viewer."""
-        states = [each.particles.states[:, ::2, :-1] for each in self._filters.values()]
+        states = [each.particles.states[..., :-1] for each in self._filters.values()]
         slots = np.concatenate([np.zeros((0, 3)), *(each.reshape(-1, 3) for each in states)])
         noise = np.random.default_rng().normal(size=(len(slots), 2))
         return (slots[:, :2] + noise * np.sqrt(slots[:, 2:])).astype(np.float32)

@@ -7,36 +7,30 @@ from posewire.networks.detector import View
 
 _SOONER = 0.4  # of the period, where something unexplained moves
 _LATER = 4  # periods, where nothing does
-_CATCH_UP = 3  # views a frame at most, at low frame rates
 
 
 class Schedule:
-    """Spreads the views over frames, so that no frame pays for a whole scan but the first."""
+    """Spreads the views over frames, so that no frame need pay for a whole scan."""
 
     def __init__(self, views: tuple[View, ...]) -> None:
         self._views, self._regions = views, np.array([view.region for view in views], float)
-        self._scanned_s = np.full(len(views), -np.inf)
+        self._scanned_s, self._time_s = np.full(len(views), -np.inf), -np.inf
 
     def due(
-        self, time_s: float, elapsed_s: float, period_s: float, stirring: np.ndarray, *, blind: bool
+        self, time_s: float, period_s: float, stirring: np.ndarray, most: int, *, blind: bool
     ) -> list[View]:
-        """`stirring` boxes what moves unexplained; `blind` says that movement cannot be seen."""
+        """At `most` this many. `stirring` boxes what moves unexplained; `blind` says that movement
+        cannot be seen."""
+        elapsed_s, self._time_s = time_s - self._time_s, time_s
         periods = np.full(len(self._views), period_s * (1 if blind else _LATER))
         if len(stirring):
-            periods[overlaps(stirring, self._regions)[1].max(0) > 0.5] = period_s * (
-                _SOONER if not blind else 1
-            )
+            periods[overlaps(stirring, self._regions)[1].max(0) > 0.5] = period_s * _SOONER
         overdue = (time_s - self._scanned_s) / periods
         if overdue.max() < 1:
             return []
-        # A fine tile costs more than the whole view, and all together get one period's time.
-        allowed = (
-            min(_CATCH_UP, 1 + int(elapsed_s * len(self._views) / period_s))
-            if elapsed_s
-            else len(self._views)
-        )
-        chosen = [
-            index for index in np.argsort(-overdue, kind="stable")[:allowed] if overdue[index] >= 1
-        ]
+        # Enough to get round them all in a period, however low the frame rate.
+        allowed = int(min(most, 1 + elapsed_s * len(self._views) / period_s))
+        order = np.argsort(-overdue, kind="stable")[:allowed]
+        chosen = order[overdue[order] >= 1]
         self._scanned_s[chosen] = time_s
         return [self._views[index] for index in chosen]

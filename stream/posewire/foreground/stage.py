@@ -15,7 +15,7 @@ from posewire.foreground.blobs import blobs, person_shaped
 from posewire.foreground.detections import read_detections
 from posewire.foreground.schedule import Schedule
 from posewire.messages import Feedback, Frame, Proposals
-from posewire.networks.detector import Detector, views
+from posewire.networks.detector import Detector, smallest_person, views
 from posewire.pixels import shrunk
 from posewire.settings import Settings
 
@@ -59,7 +59,8 @@ class ForegroundStage:
         self._grey: np.ndarray | None = None
         self._time_s = self._disturbed_s = frame.time_s
 
-    def step(self, frame: Frame, feedback: list[Feedback]) -> Proposals:
+    def step(self, frame: Frame, feedback: list[Feedback], most_views: int = 10**6) -> Proposals:
+        """`most_views` is how many of the detector's views a live frame has time for."""
         if feedback:
             self._people, self._quality = feedback[-1].boxes, feedback[-1].quality
         if frame.size != self._size:
@@ -75,7 +76,7 @@ class ForegroundStage:
         if self._given is not None:
             found = self._given.get(frame.index, _NOTHING)
         else:
-            found = self._propose(frame, elapsed_s, probability, people, unexplained)
+            found = self._propose(frame, most_views, probability, people, unexplained)
         boxes = np.ascontiguousarray(found[:, :4])
         return Proposals(
             frame.index,
@@ -118,15 +119,13 @@ class ForegroundStage:
     def _propose(
         self,
         frame: Frame,
-        elapsed_s: float,
+        most_views: int,
         probability: np.ndarray,
         people: np.ndarray,
         unexplained: int,
     ) -> np.ndarray:
         shortest = (
-            0.6
-            * (self._settings.smallest_person_px or max(40, min(frame.size) / 12))
-            / self._scale[1]
+            0.6 * smallest_person(frame.size, self._settings.smallest_person_px) / self._scale[1]
         )
         blobs_alone, blind = self._detector is None, frame.time_s - self._disturbed_s < _SETTLE_S
         moving = _NOTHING
@@ -139,16 +138,12 @@ class ForegroundStage:
             moving = person_shaped(moving)
             moving[:, 4] = _BLOB_SCORE if self._verified else 0.9
             return moving
-        # Nothing else measures.
+        # With no network to verify, the detector is all that measures, so it runs every frame.
         period_s = self._quality.detector_period_s if self._verified else 1e-3
         if not len(self._people) and (blind or len(moving)):  # there is time to look harder
             period_s /= 3
         due = self._schedule.due(
-            frame.time_s,
-            elapsed_s if self._verified else 0,
-            period_s,
-            np.ascontiguousarray(moving[:, :4]),
-            blind=blind,
+            frame.time_s, period_s, moving[:, :4].copy(), most_views, blind=blind
         )
         if not due:
             return _NOTHING

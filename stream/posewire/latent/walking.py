@@ -13,7 +13,7 @@ from posewire.poses import Gait, Person
 from posewire.scene.motion import STATURE_M
 from posewire.skeleton import ANKLES, HIPS, KNEES, SHOULDERS
 
-_PARTICLES_A_JOINT_PARTICLE = 2
+_PARTICLES_A_JOINT_PARTICLE = 4
 _CARRY_S = 1.0  # a longer occlusion ends the tracklet
 _WORST_MISFIT_M = 0.11
 _VERDICT_S = 0.5

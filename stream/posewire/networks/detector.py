@@ -28,6 +28,10 @@ class View(NamedTuple):
     size: tuple[int, int]
 
 
+def smallest_person(frame_size: tuple[int, int], setting_px: int) -> float:
+    return setting_px or max(40, min(frame_size) / 12)
+
+
 @cache
 def views(frame_size: tuple[int, int], smallest_person_px: int) -> tuple[View, ...]:
     """The whole frame for near people and, if that is too coarse for the smallest, tiles."""
@@ -39,7 +43,7 @@ def views(frame_size: tuple[int, int], smallest_person_px: int) -> tuple[View, .
             (max(1, round(width * zoom / 32)) * 32, max(1, round(height * zoom / 32)) * 32),
         )
     ]
-    wanted = min(1.0, SHORTEST_PX / (smallest_person_px or max(40, min(frame_size) / 12)))
+    wanted = min(1.0, SHORTEST_PX / smallest_person(frame_size, smallest_person_px))
     if wanted > 1.2 * zoom:
         across, down = (
             _spans(side, wanted, *each)

@@ -8,7 +8,7 @@ from posewire.secrets import without_secrets
 from posewire.settings import Capture
 from posewire.sources.base import Picture, Source
 from posewire.sources.cameras import Camera, Stream
-from posewire.sources.files import IMAGE_ENDINGS, ImageFiles, Video, natural_order
+from posewire.sources.files import IMAGE_ENDINGS, VIDEO_ENDINGS, ImageFiles, Video, natural_order
 from posewire.sources.rendered import Rendered
 from posewire.sources.senders import ImageZmq
 
@@ -23,6 +23,8 @@ def open_source(name: str, settings: Capture) -> Source:
         scheme = url[1].lower()
         if scheme == "demo":
             return Rendered(name, settings)
+        if scheme.startswith("http") and name.partition("?")[0].lower().endswith(VIDEO_ENDINGS):
+            return Video(name)
         return ImageZmq(name, settings) if scheme.startswith("imagezmq") else Stream(name)
     path = Path(name).expanduser()
     if not name or not path.exists():

@@ -29,15 +29,14 @@ class _Reconnecting(Source):
     def pictures(self, warn: Warn) -> Iterator[Picture | None]:
         while True:
             capture, delivered = self._open(), 0
-            self.fps, length = frame_rate(capture), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+            self.fps = frame_rate(capture)
             while (image := capture.read()[1]) is not None:
                 self.known_good, delivered = True, delivered + 1
                 yield Picture(image)
             capture.release()
             if not self.known_good:
                 raise PosewireError(f"cannot open {self.label}: {self._cause()}")
-            if 1 < length <= delivered:  # a file behind a URL
-                return
+
             if delivered:
                 warn(f"lost {self.label}; trying again")
             yield None

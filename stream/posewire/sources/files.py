@@ -16,6 +16,9 @@ from posewire.sources.ffmpeg import frame_rate, open_capture, quieten
 IMAGE_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 
 
+VIDEO_ENDINGS = (".mp4", ".mov", ".mkv", ".webm", ".avi")
+
+
 def natural_order(path: Path) -> list:
     """frame2 before frame10."""
     return [
@@ -55,13 +58,15 @@ class ImageFiles(Source):
 
 
 class Video(Source):
-    def __init__(self, path: Path) -> None:
-        self._path, capture = path, open_capture(str(path.resolve()))
+    def __init__(self, path: Path | str) -> None:
+        """A string is a URL."""
+        self._path, self._location = path, str(path.resolve()) if isinstance(path, Path) else path
+        capture = open_capture(self._location)
         # FFmpeg would show a text file as a film of its characters.
         if (
             not capture.isOpened()
             or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
-            or path.suffix == ".txt"
+            or self._location.endswith(".txt")
         ):
             raise PosewireError(f"{path} is not a video that can be read")
         check_size(
@@ -74,7 +79,7 @@ class Video(Source):
         capture.release()
 
     def pictures(self, warn: Warn) -> Iterator[Picture]:
-        capture, read, time_ns = open_capture(str(self._path.resolve())), 0, 0
+        capture, read, time_ns = open_capture(self._location), 0, 0
         while (image := capture.read()[1]) is not None:
             stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)  # 0 on some last frames
             time_ns = (

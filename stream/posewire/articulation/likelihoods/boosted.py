@@ -17,7 +17,7 @@ CHANNELS = ORIENTATIONS + 4
 STEP_PX = 2
 PADDING = 24  # steps
 EPSILON = 0.01
-_WEIGHT = 3.0
+_WEIGHT = 10.0
 _ALONG, _ACROSS = np.linspace(-0.72, 0.72, 9), np.linspace(-1.2, 1.2, 7)
 # Each feature's channel, and its place in limb lengths and widths.
 FEATURES = np.array(
