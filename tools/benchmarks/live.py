@@ -85,9 +85,7 @@ def live(shared: Path, scratch: Path) -> None:
     with contextlib.ExitStack() as stack:
         _busy_loops(stack)
         messages = heard(
-            video,
-            ,
-            meanwhile=lambda message: stack.close() if message["frame"] >= 150 else None,
+            video, meanwhile=lambda message: stack.close() if message["frame"] >= 150 else None
         )
     lowered = [
         message["frame"] for message in messages if message["quality"] != messages[0]["quality"]

@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import typer
-from sklearn.linear_model import QuantileRegressor
 
 from posewire import fitted
 from posewire.articulation.errors import error_features
@@ -56,24 +55,23 @@ def main(out: Path, images: Path, labels: list[Path], parts_model: str = "") -> 
                     [
                         error_features(modes, reading.visibility, size),
                         pair,
-                        np.log(errors / size / SIGMAS + 1e-4),
+                        np.log(errors / size / SIGMAS + 2e-3),
                     ]
                 )[known]
             )
     table = np.concatenate(rows)
-    coefficients = (
-        QuantileRegressor(quantile=COVERAGE, alpha=0, fit_intercept=False, solver="highs-ipm")
-        .fit(table[:, :-1], table[:, -1])
-        .coef_
+    # Least squares ranks the errors well, and each joint's level then sets the coverage.
+    slopes = np.linalg.lstsq(table[:, :-1], table[:, -1])[0][:-JOINTS]
+    residuals, pairs = (
+        table[:, -1] - table[:, : len(slopes)] @ slopes,
+        table[:, len(slopes) : -1].argmax(1),
     )
-    fitted.save(
-        out,
-        {
-            "slopes": coefficients[:-JOINTS],
-            "levels": coefficients[-JOINTS:][np.minimum(np.arange(JOINTS), MIRRORED)],
-        },
-    )
-    print(f"{len(table)} joints; coefficients {coefficients.round(2).tolist()}")
+    levels = [
+        np.quantile(residuals[pairs == min(joint, MIRRORED[joint])], COVERAGE)
+        for joint in range(JOINTS)
+    ]
+    fitted.save(out, {"slopes": slopes, "levels": np.array(levels)})
+    print(f"{len(table)} joints; slopes {slopes.round(2).tolist()}")
 
 
 if __name__ == "__main__":

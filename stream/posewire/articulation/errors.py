@@ -8,8 +8,8 @@ from posewire.skeleton import JOINTS
 
 @kernel
 def error_features(modes: np.ndarray, visibility: np.ndarray, size: float) -> np.ndarray:
-    """(17, 5): what predicts log(error / size), all from the marginal and the visibility."""
-    features = np.zeros((JOINTS, 5))
+    """(17, 7): what predicts log(error / size), all from the marginal and the visibility."""
+    features = np.zeros((JOINTS, 7))
     for joint in range(JOINTS):
         top, total, scatter = np.argmax(modes[joint, :, 3]), 0.0, 0.0
         for x, y, sigma, weight in modes[joint]:
@@ -21,7 +21,9 @@ def error_features(modes: np.ndarray, visibility: np.ndarray, size: float) -> np
         features[joint, 1] = 0.5 * np.log(scatter / total / size**2)
         features[joint, 2] = 1 - min(1.0, modes[joint, top, 3])
         features[joint, 3] = 1 - visibility[joint]
-    features[:, 4] = features[5:, 2].mean()  # a doubtful pose is doubtful all over
+    shares = visibility[5:] + 0.05
+    for column in range(3):  # a doubtful pose is doubtful all over
+        features[:, 4 + column] = (features[5:, column] * shares).sum() / shares.sum()
     return features
 
 

@@ -11,16 +11,18 @@ from posewire.networks.crops import CROP_SIZE
 from posewire.networks.parts import HEATMAP_SHAPE, Reading
 from posewire.pictorial import Tree
 from posewire.pictorial.joint_prior import JointPrior
-from posewire.skeleton import JOINTS
+from posewire.skeleton import JOINTS, KNEES
 
 MODES = 3
 # The tree's parts, as COCO joints, and their parents. Without legs it is the first 13.
 ORDER = np.array([5, 6, 0, 1, 2, 3, 4, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16])
 PARENTS = np.array([-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14])
-FRAMINGS = {"full": JOINTS, "upper": 13}
+_FIRST_LEG_JOINT = KNEES[0]
+FRAMINGS = {"full": JOINTS, "upper": _FIRST_LEG_JOINT}
 RESOLUTIONS = ((2, 4, 16), (2, 2, 16), (4, 2, 8))  # heatmap cells a label, lengths, angles
 _PRIOR_WEIGHT = 0.3  # heatmaps hold much of the prior already
 _FLOOR = 2e-5
+_STACKING = 0.25  # how much a stacked pair's weight overstates it
 _REFINE_CELLS = 1.4
 
 
@@ -163,6 +165,29 @@ def _modes(
     return modes
 
 
+@kernel
+def _unstack(modes: np.ndarray, apart_px: float) -> None:
+    """A tree lets a left and a right leg claim the same evidence. Where one has another good
+    candidate, the pair is likelier to be apart, so the stacked candidate is all but dropped."""
+    for left in range(_FIRST_LEG_JOINT, JOINTS, 2):
+        best, stacked, chosen = 0.0, 0.0, (0, 0)
+        for one, other in np.ndindex(MODES, MODES):
+            weight = modes[left, one, 3] * modes[left + 1, other, 3]
+            gap = np.hypot(
+                modes[left, one, 0] - modes[left + 1, other, 0],
+                modes[left, one, 1] - modes[left + 1, other, 1],
+            )
+            if gap < apart_px:
+                stacked = max(stacked, weight)
+            elif weight > best:
+                best, chosen = weight, (one, other)
+        for side in range(2 if stacked > best > _STACKING * stacked else 0):
+            own, kept = modes[left + side, :, 3], chosen[side]
+            total = own.sum()
+            own *= 0.05
+            own[kept] += 0.95 * total
+
+
 def heatmap_peaks(likelihoods: np.ndarray, window: np.ndarray) -> np.ndarray:
     """Each joint's own maximum, (17, 2): the baseline that the tree must beat."""
     return _modes(likelihoods, likelihoods[ORDER], np.zeros((0, 5), np.int64), 1, window)[:, 0, :2]
@@ -182,6 +207,6 @@ class JointBody:
         heat = np.exp(reading.heatmaps - reading.heatmaps.max((1, 2), keepdims=True))
         costs = -np.log(_pooled(heat, reading.visibility, pool, tree.parts))
         marginals = tree.posterior(costs).marginals[:, 0, 0]
-        return JointEstimate(
-            _modes(heat, marginals, tree.best(costs).labels, pool, reading.window), heat, marginals
-        )
+        modes = _modes(heat, marginals, tree.best(costs).labels, pool, reading.window)
+        _unstack(modes, 0.05 * reading.window[3])
+        return JointEstimate(modes, heat, marginals)

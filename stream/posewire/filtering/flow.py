@@ -48,7 +48,7 @@ class JointFlow:
                 crop,
                 before,
                 after,
-                winSize=(8, 8),
+                winSize=(12, 12),
                 maxLevel=1,
                 criteria=_CRITERIA,
                 flags=cv2.OPTFLOW_USE_INITIAL_FLOW,

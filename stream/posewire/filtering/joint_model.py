@@ -20,7 +20,7 @@ _TURNS_HZ = 0.15  # how often the filter does
 _GLITCH = 0.03  # how often none of a joint's candidates is right
 _WIDE = 0.25  # the spread of a glitch or of a lost joint, in the person's sizes
 _SWERVE = 0.08  # how often a joint moves as neither flow nor its velocity says
-_JITTER = 0.85  # the part of a candidate's error that changes from frame to frame
+_JITTER = 0.9  # times a candidate's sigma: its errors last, so each frame tells less
 _DRIFT = 0.016  # of flow, in sizes after one second
 
 
@@ -191,7 +191,7 @@ def observe(
     states: np.ndarray,
     modes: np.ndarray,
     swerve: np.ndarray,
-    size: float,
+    box: np.ndarray,
     steadiness: float,
     lost: float,
     elapsed_s: float,
@@ -202,6 +202,7 @@ def observe(
     Returns the log of likelihood times prior over proposal. The proposal is the choices' exact
     posterior, so that is the sum over choices, whichever is drawn.
     """
+    size = max(box[2], box[3])
     count, wide, turned = states.shape[1], (_WIDE * size) ** 2, min(0.5, _TURNS_HZ * elapsed_s)
     noise = steadiness * (_JITTER * modes[:, :, 2]) ** 2
     log_ratios, before = np.empty((len(BLOCKS), count)), np.empty(states.shape[2])
@@ -216,6 +217,12 @@ def observe(
                     state[at] != before[at] or state[at + 1] != before[at + 1]
                 ):  # most are their neighbour's twin
                     before[at], before[at + 1] = state[at], state[at + 1]
+                    # One that has been left behind on the background is surely lost.
+                    beyond = max(
+                        abs(state[at] - box[0] - box[2] / 2) - box[2] / 2,
+                        abs(state[at + 1] - box[1] - box[3] / 2) - box[3] / 2,
+                    )
+                    restart = 1.0 if beyond > 0.05 * size else lost
                     for way in range(2):
                         joint = MIRRORED[own] if way else own
                         totals[way, slot] = _explanations(
@@ -225,7 +232,7 @@ def observe(
                             noise[joint],
                             swerve[own],
                             wide,
-                            lost,
+                            restart,
                             chances[way, slot],
                         )
                 straight, crossed = straight * totals[0, slot], crossed * totals[1, slot]

@@ -20,20 +20,20 @@ _HISTORY = 16  # frames that a late sighting can be carried through
 _STALE_S = 1 / 3  # a joint that no sighting has confirmed for this long is only predicted
 _LIMB_HALF_WIDTH = 0.028  # in sizes
 _OUTLINE_WEIGHT = 0.1  # points along a limb, and frame after frame, are far from independent
-_SLACK = 0.009  # in sizes
+_SLACK = 0.007  # in sizes
 _NO_FLOW = np.full(JOINTS, np.inf)
 
 
 @kernel
 def _settle(shown: np.ndarray, estimate: np.ndarray, slack: float) -> None:
-    """Follow the estimate, but hardly at all while it stays within `slack`, as noise does."""
+    """Follow the estimate: not at all within `slack`, as noise moves; halfway for small steps; and
+    at once for large ones."""
     for joint in range(JOINTS):
         dx, dy = estimate[joint, 0] - shown[joint, 0], estimate[joint, 1] - shown[joint, 1]
-        share = (dx * dx + dy * dy) / (dx * dx + dy * dy + slack * slack + 1e-12)
-        shown[joint, 0], shown[joint, 1] = (
-            shown[joint, 0] + share * dx,
-            shown[joint, 1] + share * dy,
-        )
+        ratio = (dx * dx + dy * dy) / (slack * slack + 1e-12)
+        share = 0.5 * (ratio / (ratio + 1) + ratio / (ratio + 40))
+        shown[joint, 0] += share * dx
+        shown[joint, 1] += share * dy
         shown[joint, 2] = estimate[joint, 2]
 
 
@@ -121,9 +121,9 @@ class PersonFilter:
         self.particles.resample(particles)
         joint_model.advance(self.particles.states, joints, field)
         log_likelihoods = self._outline_evidence(frame, size, probability) if not hidden else 0.0
+        lost = -np.expm1(self._settings.refresh_hz * (self.seen_s - frame.time_s))
         modes = self._take(*sighting, frame.time_s) if sighting else None
         if modes is not None:
-            lost = -np.expm1(-self._settings.refresh_hz * elapsed_s)
             uniforms = self.particles.rng.random(
                 (*self.particles.log_weights.shape, joint_model.SLOTS + 1)
             )
@@ -131,7 +131,7 @@ class PersonFilter:
                 self.particles.states,
                 modes,
                 field[:, 3],
-                size,
+                box,
                 self._settings.steadiness + 1e-6,
                 lost,
                 elapsed_s,
@@ -157,9 +157,11 @@ class PersonFilter:
                 modes = modes.copy()
                 modes[..., :2] += steps[:, None]
                 modes[..., 2] += 0.25 * np.hypot(*steps.T)[:, None]
-        share = -np.expm1((self.seen_s - now) / 0.05)
+        share = -np.expm1((self.seen_s - now) / 0.1)
         self._visibility = self._visibility + share * (sighting.visibility - self._visibility)
-        self._sigma = self._sigma + share * (sighting.sigma - self._sigma)
+        # Where the filter and the sighting disagree, one of them is wrong.
+        apart = np.hypot(*(self._heaviest(modes) - self.estimate)[:, :2].T)
+        self._sigma = self._sigma + share * (np.hypot(sighting.sigma, 0.5 * apart) - self._sigma)
         self.sighting, self.seen_s = sighting, now
         return modes
 

@@ -31,7 +31,7 @@ def packet(
     if "foreground" in layers and proposals:
         pictures.append(
             _layer(
-                cv2.subtract(proposals.probability, np.full_like(proposals.probability, 100)),
+                cv2.threshold(proposals.probability, 140, 150, cv2.THRESH_BINARY)[1],
                 (255, 200, 60),
                 [0, 0, *image.shape[1::-1]],
             )
