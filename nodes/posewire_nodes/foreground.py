@@ -14,6 +14,12 @@ def serve(node: Node) -> None:
     frames = Frames(node)
     feedback = node.inlet("feedback")
     out = node.outlet("proposals")
+    settings = node.plan.settings
+    map_wanted = (
+        node.plan.watched
+        or not settings.articulation.on_joints
+        or "foreground" in settings.condensation.evidence
+    )
     for tick in frames:
         heard = tick.earlier_frames(feedback)
         node.begin()
@@ -21,6 +27,8 @@ def serve(node: Node) -> None:
             proposals = stage.step(tick.frame, heard, max(1, int(tick.budget_s / _BUDGET_A_VIEW_S)))
         else:
             proposals = stage.step(tick.frame, heard)
+        if not map_wanted:  # it is most of the message
+            proposals.probability = None
         if frames.pixels.intact(tick.notice):
             out.send(proposals)
         node.finish(tick.frame.index)

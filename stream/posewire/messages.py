@@ -34,7 +34,7 @@ class Proposals(Struct):
 
     frame: int
     motion: np.ndarray  # (2, 3): where the camera's own motion moved the last frame's pixels
-    probability: np.ndarray  # of foreground, 0 to 255, over the whole frame at low resolution
+    probability: np.ndarray | None  # of foreground, 0 to 255, over the frame at low resolution
     boxes: np.ndarray  # (n, 4)
     scores: np.ndarray  # (n,)
     looks: np.ndarray  # (n, LOOK_SIZE)

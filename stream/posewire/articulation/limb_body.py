@@ -4,6 +4,7 @@ camera."""
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from posewire import fitted
@@ -79,12 +80,7 @@ class LimbBody:
         grid, costs = region.grid, self.costs(region)
         unaries = costs.copy()
         unaries[0] += grid.root_costs
-        # No limb's middle lies outside the person's box.
-        outside = np.maximum(
-            np.abs(grid.centres.real) - region.box[2] / region.unit / 2,
-            np.abs(grid.centres.imag) - region.box[3] / region.unit / 2,
-        )
-        unaries += np.clip(60 * outside + 1, 0, 6, dtype=np.float32)
+        unaries += _search_limits(region, by_foreground=bool(self._likelihoods))
         posterior = grid.tree.posterior(unaries)
         drawn = posterior.sample(_SAMPLES, np.random.default_rng(region.person))
         labels = np.concatenate([grid.tree.best(unaries).labels[None], drawn])
@@ -126,6 +122,19 @@ class LimbBody:
         joints = np.where(counts > 0, totals / np.maximum(counts, 1), sticks[:, 0, 1, None])
         joints[:, :5] = sticks[:, 1, :1] + self._face * (sticks[:, 1, 1:] - sticks[:, 1, :1])
         return joints
+
+
+def _search_limits(region: Region, *, by_foreground: bool) -> np.ndarray:
+    """A cost for each cell: no limb's middle lies outside the person's box, nor on sure
+    background."""
+    centres, (half_width, half_height) = region.grid.centres, region.box[2:] / region.unit / 2
+    outside = np.maximum(np.abs(centres.real) - half_width, np.abs(centres.imag) - half_height)
+    costs = np.clip(60 * outside + 1, 0, 6, dtype=np.float32)
+    if by_foreground and region.probability is not None:
+        cells = cv2.resize(region.foreground, region.grid.shape[::-1], interpolation=cv2.INTER_AREA)
+        if (cells[outside < 0] > 0.8).mean() > 0.3:  # otherwise the background has absorbed them
+            costs += 3 * (cv2.dilate(cells, np.ones((3, 3), np.uint8)) < 0.1)
+    return costs
 
 
 def _double_counting(costs: np.ndarray, labels: np.ndarray, sticks: np.ndarray) -> np.ndarray:

@@ -82,6 +82,18 @@ class Region:
     def pixels(self) -> np.ndarray:
         return cut(self.image, self.window, self.size, replicate=True)
 
+    @cached_property
+    def foreground(self) -> np.ndarray:
+        """The probability of foreground at each of `pixels`; one half where it is unknown."""
+        known = np.full((2, 2), 127, np.uint8) if self.probability is None else self.probability
+        zoom, half = (
+            np.divide(known.shape[::-1], self.image.shape[1::-1]),
+            np.array([0.5, 0.5, 0, 0]),
+        )
+        return cut(known, (self.window + half) * np.tile(zoom, 2) - half, self.size) / np.float32(
+            255
+        )
+
     @property
     def lengths_px(self) -> np.ndarray:
         """(kinds, scales)."""

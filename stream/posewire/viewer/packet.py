@@ -28,7 +28,7 @@ def packet(
     feedback: Feedback | None,
 ) -> bytes:
     pictures, particles = [], []
-    if "foreground" in layers and proposals:
+    if "foreground" in layers and proposals and proposals.probability is not None:
         pictures.append(
             _layer(
                 cv2.threshold(proposals.probability, 140, 150, cv2.THRESH_BINARY)[1],
