@@ -33,19 +33,23 @@ class Child:
 
     def start(self) -> None:
         plan = self.plan
-        if self.name == "capture" and self.status and self.status.frame >= 0 and plan.source:
+        if (
+            self.name == "capture"
+            and self.status
+            and self.status.frame >= 0
+            and (source := plan.source)
+        ):
             missed = (time.monotonic() - self._heard_s + node.HEARTBEAT_S) * max(
-                plan.source.fps, self.status.rate_hz
+                source.fps, self.status.rate_hz
             )
             plan = replace(plan, resume_frame=self.status.frame + 2 + round(missed))
-            plan.source.known_good = True  # type: ignore[union-attr]
+            source.known_good = True
         self.process = _PROCESSES.Process(
             target=node.live,
             args=(self._serve, self.name, plan, self._restarts, os.getpid(), self._stop),
         )
-        with warnings.catch_warnings(
-            action="ignore", category=DeprecationWarning
-        ):  # of threads, which a node leaves alone
+        # Python warns of forking beside threads, but a node touches none of theirs.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.process.start()
         self._heard_s = time.monotonic()
         self.restart_at_s = None
@@ -85,14 +89,11 @@ class Child:
     def cause(self) -> str:
         if self.error:
             return self.error.error
-        code = self.process.exitcode or 0
-        return f"{self.name} " + (
-            "froze"
-            if self._frozen
-            else f"was ended by {signal.Signals(-code).name}"
-            if code < 0
-            else f"exited with status {code}"
-        )
+        if self._frozen:
+            return f"{self.name} froze"
+        if (code := self.process.exitcode) < 0:
+            return f"{self.name} was ended by {signal.Signals(-code).name}"
+        return f"{self.name} exited with status {code}"
 
     def plan_restart(self) -> bool:
         """Each restart within a minute waits twice as long. Returns False if there is to be none:
@@ -103,6 +104,6 @@ class Child:
             self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != node.FINAL
         )
         if mendable and len(self._deaths_s) <= _MOST_RESTARTS:
-            self._restarts = self._restarts + 1
+            self._restarts += 1
             self.restart_at_s = now + 0.025 * 2 ** len(self._deaths_s)
         return self.restart_at_s is not None

@@ -33,10 +33,12 @@ def _source(camera: Launch, endpoints: dict[str, str]) -> Source:
 def _targets(camera: Launch, several: bool) -> list[str]:
     """With several cameras, each one's name goes into its files' names."""
     targets = list(dict.fromkeys(camera.run.out))
+    if several and "-" in targets:
+        raise SettingsError("several cameras cannot share --out -; use `posewire listen`")
     if several:
         targets = [
             each
-            if each == "-" or "://" in each
+            if "://" in each
             else str(Path(each).with_suffix(f".{camera.capture.name}{Path(each).suffix}"))
             for each in targets
         ]

@@ -48,6 +48,8 @@ def run(
                 plan.trajectories = _first_pass(plan)
             if port := plan.outputs.get("web"):
                 terminal.say(f"viewer at http://127.0.0.1:{port}/")
+        if nodes:
+            terminal.say(f"starting {', '.join(nodes)}; frames flow once all five nodes are up")
         supervisor = Supervisor(plans, nodes or NODES, context, forwarder, terminal.warn)
         with _progress(plans, forwarder) as progress:
             supervisor.run(interrupted, progress)

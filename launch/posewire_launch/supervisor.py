@@ -15,7 +15,7 @@ from posewire_nodes.plan import Plan
 
 _ROUND_S = 0.05
 _STATUS_S = 0.25
-_DRAIN_S, _QUIT_S, _FINISH_FILES_S = 1.0, 2.0, 60.0
+_DRAIN_S, _QUIT_S, _FINISH_FILES_S = 1.0, 2.0, 20.0
 
 
 class Pipeline:
@@ -61,28 +61,24 @@ class Pipeline:
                 self._mourn(child)
             elif self._ending_s is None:
                 child.kill_if_frozen()
-            elif now - self._ending_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
-                child.process.kill()
-            elif now - self._ending_s > _DRAIN_S and not self._showing_photograph(child):
-                child.ask_to_stop()
+            elif not self._shows_photograph(child):
+                if now - self._ending_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
+                    child.process.kill()
+                elif now - self._ending_s > _DRAIN_S:
+                    child.ask_to_stop()
 
     def hurry(self) -> None:
         self._hurried = True
         self.end()
 
-    def _showing_photograph(self, child: Child) -> bool:
-        if (
-            showing := child.name == "window"
-            and not self._hurried
-            and not self.failure
-            and bool(self.plan.source and self.plan.source.count == 1)
-        ):
-            self._ending_s = max(self._ending_s or 0, time.monotonic() - 2 * _DRAIN_S)
-        return showing
+    def _shows_photograph(self, child: Child) -> bool:
+        """Its window stays until the user has seen enough."""
+        still = self.plan.source is not None and self.plan.source.count == 1
+        return still and child.name == "window" and not (self._hurried or self.failure)
 
     def _mourn(self, child: Child) -> None:
         if child.process.exitcode == 0 or (
-            self._ending_s is not None and child.name in NODES and not child.error
+            self._ending_s is not None and child.name in (*NODES, "window") and not child.error
         ):
             self.end()
         elif child.name == "window":
@@ -93,9 +89,8 @@ class Pipeline:
         elif self._ending_s is None and child.plan_restart():
             self._warn(f"{child.cause}; restarting it")
         else:
-            self.failure = self.failure or (
-                SettingsError if child.error and child.error.usage else PosewireError
-            )(child.cause)
+            kind = SettingsError if child.error and child.error.usage else PosewireError
+            self.failure = self.failure or kind(child.cause)
             self.end()
 
 

@@ -1,7 +1,6 @@
 """Capture: reads the source, stamps each frame, and sets the pace of the whole run."""
 
 import contextlib
-import itertools
 import time
 from collections.abc import Iterator
 
@@ -21,16 +20,21 @@ _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 
 
 def _played(source: Source, node: Node) -> Iterator[Picture | None]:
-    """The source's pictures, with time going on through loops."""
-    start_ns = 0
-    for _ in itertools.count() if node.plan.loop and not source.live else range(1):
-        for picture in source.pictures(node.warn):
-            yield picture and (
-                last := picture._replace(
-                    image=as_bgr(picture.image), time_ns=start_ns + picture.time_ns
-                )
-            )
-        start_ns = last.time_ns + round(1e9 / source.fps) if not source.live else 0
+    """The source's pictures from where this node takes it up, with time going on through loops."""
+    looping, first, start_ns = node.plan.loop and not source.live, node.plan.resume_frame, 0
+    if looping and source.count:
+        start_ns, first = (
+            round((first - first % source.count) * 1e9 / source.fps),
+            first % source.count,
+        )
+    while True:
+        time_ns = start_ns
+        for picture in source.pictures(node.warn, first):
+            time_ns = start_ns + picture.time_ns if picture else time_ns
+            yield picture and picture._replace(image=as_bgr(picture.image), time_ns=time_ns)
+        if not looping:
+            return
+        first, start_ns = 0, time_ns + round(1e9 / source.fps)
 
 
 class Capture:
@@ -104,9 +108,7 @@ class Capture:
         source, index = self._source, self._plan.resume_frame
         start_s = time.monotonic() if source.live else None
         arrivals: list[float] = []
-        for picture in itertools.islice(
-            _played(source, self._node), 0 if source.live else index, None
-        ):
+        for picture in _played(source, self._node):
             self._node.check()
             self._hear_controls()
             waiting(self._feedback.socket)  # only lock-step needs it
@@ -127,11 +129,9 @@ class Capture:
                     period_s = min(1.0, max(period_s, float(np.median(np.diff(arrivals)))))
             else:
                 self._sleep_until(start_s + position_s)
-            if (
-                source.live
-                or now - start_s - position_s < period_s
-                or index - self._node.status.frame > 3
-            ):
+            # A file that decodes too slowly skips frames to catch up, but never all of them.
+            late = not source.live and now - start_s - position_s >= period_s
+            if not late or index - self._node.status.frame > 3:
                 self._publish(index, picture, period_s)
             else:
                 self._node.status.dropped += 1

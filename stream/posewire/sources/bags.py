@@ -122,16 +122,17 @@ class Bag(Source):
         for connection, logged_ns, raw in reader.messages(reader.topics[topic].connections):
             yield logged_ns, reader.deserialize(raw, connection.msgtype)
 
-    def pictures(self, warn: Warn) -> Iterator[Picture]:
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
         with self._reader() as reader:
             info = next(self._messages(reader, self._info), None) if self._info else None
             calibration = info and _calibration(info[1], "rect" in self._topic)
             epoch_ns = None
             time_ns = 0
-            for logged_ns, message in self._messages(reader, self._topic):
+            for index, (logged_ns, message) in enumerate(self._messages(reader, self._topic)):
                 stamp_ns = (
                     message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or logged_ns
                 )
                 epoch_ns = stamp_ns if epoch_ns is None else epoch_ns
                 time_ns = max(time_ns, stamp_ns - epoch_ns)
-                yield Picture(_pixels(message), time_ns, calibration, epoch_ns)
+                if index >= first:
+                    yield Picture(_pixels(message), time_ns, calibration, epoch_ns)

@@ -27,6 +27,6 @@ class Source:
     known_good = False  # it has worked, so a failure to open it is an outage and no mistake
     mirrored = False  # people expect to see themselves as in a mirror
 
-    def pictures(self, warn: Warn) -> Iterator[Picture | None]:
-        """A live source yields None now and then while it has nothing."""
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture | None]:
+        """A file starts at its frame `first`. A live source yields None while it has nothing."""
         raise NotImplementedError

@@ -26,7 +26,7 @@ class _Reconnecting(Source):
     def _cause(self) -> str:
         raise NotImplementedError
 
-    def pictures(self, warn: Warn) -> Iterator[Picture | None]:
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture | None]:
         while True:
             capture, delivered = self._open(), 0
             self.fps = frame_rate(capture)

@@ -52,8 +52,8 @@ class ImageFiles(Source):
         self._files, self.fps, self.count = files, settings.fps or USUAL_FPS, len(files)
         read_image(files[0])
 
-    def pictures(self, warn: Warn) -> Iterator[Picture]:
-        for index, file in enumerate(self._files):
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
+        for index, file in enumerate(self._files[first:], first):
             yield Picture(read_image(file), round(index * 1e9 / self.fps))
 
 
@@ -78,8 +78,10 @@ class Video(Source):
             raise PosewireError(f"{path} has no frame that can be read")
         capture.release()
 
-    def pictures(self, warn: Warn) -> Iterator[Picture]:
-        capture, read, time_ns = open_capture(self._location), 0, 0
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
+        capture, read, time_ns = open_capture(self._location), first, 0
+        if first:
+            capture.set(cv2.CAP_PROP_POS_FRAMES, first)
         while (image := capture.read()[1]) is not None:
             stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)  # 0 on some last frames
             time_ns = (

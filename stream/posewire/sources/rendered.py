@@ -23,8 +23,9 @@ class Rendered(Source):
         self.count: int = max(1, round(LENGTH_S * self.fps))
         self._played = 0  # the scene goes on through loops, so nobody jumps
 
-    def pictures(self, warn: Warn) -> Iterator[Picture]:
-        for index in range(self.count):
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
+        self._played = self._played or first
+        for index in range(first, self.count):
             yield Picture(
                 self._scene.render(self._played / self.fps)[0], round(index * 1e9 / self.fps)
             )

@@ -37,7 +37,7 @@ class ImageZmq(Source):
         self._subscribes, self.fps = scheme.lower().endswith("+sub"), settings.fps or USUAL_FPS
         self._endpoint = address if "://" in address else f"tcp://{address}"
 
-    def pictures(self, warn: Warn) -> Iterator[Picture | None]:
+    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture | None]:
         with (
             zmq.Context() as context,
             open_socket(context, zmq.SUB if self._subscribes else zmq.REP) as socket,
