@@ -50,6 +50,7 @@ class Track(Struct):
     shown: bool  # well enough known to be published without new evidence
     missed: bool  # looked for last time, and not found
     covered: float = 0.0  # the share of the box that is behind other people
+    known: bool = True  # has been published
     ground: Ground | None = None
 
 
@@ -76,6 +77,7 @@ class Sighting(Struct):
     sigma: np.ndarray  # (17,) calibrated error of each joint
     window: np.ndarray  # the box that `mask` covers
     mask: np.ndarray  # probability of this person, 0 to 255
+    proven: bool = True  # if not, they are followed but not yet published
     marginals: np.ndarray | None = None  # a picture of them over `window`, for the viewer
 
 

@@ -50,7 +50,16 @@ class JointFinder:
         sigma = calibrated_sigma(modes, visibility, longer_side(box), slopes, levels)
         look = describe(frame.image, box[None])[0]
         return Sighting(
-            track.id, box, presence, look, modes, visibility, sigma, window, mask, marginals
+            track.id,
+            box,
+            presence,
+            look,
+            modes,
+            visibility,
+            sigma,
+            window,
+            mask,
+            marginals=marginals,
         )
 
     def _by_limbs(

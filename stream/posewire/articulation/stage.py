@@ -19,7 +19,7 @@ class _Visit:
     """The last look at one person."""
 
     time_s: float = -math.inf
-    belief: float | None = None  # log-odds; None if they were not found
+    belief: verification.Belief | None = None  # None if they were not found
     sighting: Sighting | None = None
 
 
@@ -72,7 +72,7 @@ class ArticulationStage:
         box, now = clipped(track.box, frame.size), frame.time_s
         if not (self._network and self._verifies):
             unjudged = self._network(frame.image, box) if self._network else None
-            return _Visit(now, 0.0, self._find(frame, track, box, 1.0, unjudged))
+            return _Visit(now, None, self._find(frame, track, box, 1.0, unjudged))
         reading, last = self._network(frame.image, box), self._visits.get(track.id, _NEVER)
         promising = not track.established and reading.presence > 0.7
         if promising and overlaps(box[None], reading.box[None])[0].item() < 0.6:
@@ -81,7 +81,9 @@ class ArticulationStage:
         if (belief := verification.judge(track, odds, last.belief, now - last.time_s)) is None:
             return _Visit(now)
         box, presence = clipped(reading.box, frame.size), 1 / (1 + math.exp(-odds))
-        return _Visit(now, belief, self._find(frame, track, box, presence, reading))
+        sighting = self._find(frame, track, box, presence, reading)
+        sighting.proven = belief.proven
+        return _Visit(now, belief, sighting)
 
     def _settle(self, visits: dict[int, _Visit], people: list[Track]) -> None:
         earlier = {}

@@ -1,15 +1,26 @@
-"""Whether to believe that a crop holds a person. The figures come from held-out stills."""
+"""Whether to believe that a crop holds a person. Everything is in log-odds."""
 
 import math
+from typing import NamedTuple
 
 from posewire.messages import Track
 
-# The network was shown six people for every empty crop, and proposals are mostly false.
-_OPTIMISM = 3.0
-_ENTER, _RETURN, _STAY, _GLIMPSE = 0.5, -0.5, -1.0, -4.0  # log-odds
-_WITHIN_ANOTHER = 3.0  # a proposal inside someone's box is often a piece of them
+_OPTIMISM = 3.0  # the network saw six people for every empty crop, and proposals are mostly false
 _DETECTOR_WEIGHT = 2.5  # its focal loss draws its scores towards one half
+_WITHIN_ANOTHER = 3.0  # a proposal inside someone's box is often a piece of them
+_DISMISSED, _NEUTRAL, _PROVEN = -0.7, 0.4, 2.5
+_RETURN, _STAY, _GLIMPSE = -0.5, -1.0, -4.0
 _MEMORY_S = 0.6
+
+
+class Belief(NamedTuple):
+    recent: float  # the network's odds, averaged
+    prior: float = 0.0  # what the proposal itself was worth
+    proof: float = _PROVEN  # until this reaches _PROVEN, they are followed but not published
+
+    @property
+    def proven(self) -> bool:
+        return self.proof >= _PROVEN
 
 
 def _logit(probability: float) -> float:
@@ -21,20 +32,19 @@ def log_odds(presence: float) -> float:
     return _logit(presence) - _OPTIMISM
 
 
-def judge(track: Track, odds: float, belief: float | None, elapsed_s: float) -> float | None:
-    """The running belief in the track after this crop's `odds`, or None to reject the crop.
+def judge(track: Track, odds: float, belief: Belief | None, elapsed_s: float) -> Belief | None:
+    """The belief in the track after this crop's `odds`, or None to reject the crop.
 
-    One poor crop does not end a track, but a run of middling ones does: that is what furniture
-    gives, once a person has left it.
+    A clear person is proven at once, and a doubtful one by a sequential test. One poor crop does
+    not end a track, but a run of middling ones does: that is what furniture gives.
     """
     if not track.established:
-        return (
-            odds
-            if odds + _DETECTOR_WEIGHT * _logit(track.score)
-            > _ENTER + _WITHIN_ANOTHER * track.covered**2
-            else None
-        )
+        prior = _DETECTOR_WEIGHT * _logit(track.score) - _WITHIN_ANOTHER * track.covered**2
+        return Belief(odds, prior, odds + prior) if odds + prior > _DISMISSED else None
     if belief is None:
-        return odds if odds > _RETURN else None
-    belief += (odds - belief) * -math.expm1(-elapsed_s / _MEMORY_S)
-    return belief if odds > _GLIMPSE and belief > _STAY else None
+        return Belief(odds, 0.0, _PROVEN if track.known else odds) if odds > _RETURN else None
+    recent = belief.recent + (odds - belief.recent) * -math.expm1(-elapsed_s / _MEMORY_S)
+    if belief.proven:
+        return Belief(recent) if odds > _GLIMPSE and recent > _STAY else None
+    proof = belief.proof + 0.6 * (odds + belief.prior - _NEUTRAL)  # frames are not independent
+    return Belief(recent, belief.prior, proof) if proof > _DISMISSED else None

@@ -25,6 +25,7 @@ class State(NamedTuple):
     lived_s: float
     doubt: float  # of its position, in its heights
     in_view: float  # the share of its box
+    leaving: float  # 1 if it is at a side of the frame, and moving out
     crowded: float  # the most of its box that lies in an older track's
 
     @property
@@ -43,7 +44,7 @@ class State(NamedTuple):
         return self.evidence > _SURE and self.hits >= (2 if self.crowded < 0.3 else 4)
 
     def may_coast(self, coast_s: float) -> bool:
-        well_known = self.doubt < _WELL_KNOWN and self.in_view > 0.85
+        well_known = self.doubt < _WELL_KNOWN and self.in_view > 0.85 and not self.leaving
         return well_known and self.unseen_s <= min(coast_s, self.lived_s / 2)
 
 
@@ -51,7 +52,7 @@ class State(NamedTuple):
 def _measures(
     rows: np.ndarray, inside: np.ndarray, time_s: float, width: int, height: int
 ) -> np.ndarray:
-    measures = np.zeros((len(rows), 7))
+    measures = np.zeros((len(rows), 8))
     for index in range(len(rows)):
         row, in_view, crowded = rows[index], 1.0, 0.0
         box = row["box"]
@@ -62,9 +63,14 @@ def _measures(
             if rows[other]["hits"] > row["hits"] and time_s - rows[other]["seen_s"] < SEARCH_S:
                 crowded = max(crowded, inside[index, other])
         unseen_s, lived_s = time_s - row["seen_s"], row["seen_s"] - row["born_s"]
+        side = np.sign(box[0] - width / 2)
+        at_edge = abs(box[0] - width / 2) + box[2] / 2 > width / 2 - 0.05 * box[3]
+        leaving = (
+            1.0 if at_edge and side * row["velocity"][0] > 0 and box[2] < 0.6 * box[3] else 0.0
+        )
         doubt = np.sqrt(row["covariance"][0, 0]) / box[3]
         for column, value in enumerate(
-            (row["evidence"], row["certainty"], unseen_s, lived_s, doubt, in_view, crowded)
+            (row["evidence"], row["certainty"], unseen_s, lived_s, doubt, in_view, leaving, crowded)
         ):
             measures[index, column] = value
     return measures

@@ -127,7 +127,7 @@ class AssociationStage:
         askers = [tree_of.get(each.id, -1) for each in seen]
         rejected = {tree_of.get(each, -1) for each in parts.rejected}
         for each in seen:
-            if not self._identities.is_published(each.id):
+            if each.proven and not self._identities.is_published(each.id):
                 self._identities.mark_published(each.id)
         self._candidates.hear(askers, rejected, time_s)
         self._missed = (self._missed | rejected).difference(askers)
@@ -178,7 +178,7 @@ class AssociationStage:
             if missed:
                 shown = established and known and state.may_coast(self._settings.coast_s)
             elif verified:
-                shown = established and state.worth_a_crop
+                shown = established and known and state.worth_a_crop
             else:
                 shown = known or state.is_confirmed(first_scan=self._serial == len(rows))
             if shown or candidate or (verified and state.worth_a_crop):
@@ -196,6 +196,7 @@ class AssociationStage:
                         established,
                         shown,
                         missed,
+                        known=known,
                     )
                 )
                 trees.append(state.tree)

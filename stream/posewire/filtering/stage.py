@@ -64,9 +64,11 @@ class CondensationStage:
             sighting = sightings.get(track.id)
             # A first sighting is published at once, a frame before association hears of it.
             awaited = (
-                track.id in self._filters and not track.established and track.id not in rejected
+                track.id in self._filters
+                and not (track.established and track.known)
+                and track.id not in rejected
             )
-            if track.shown or (self._verifies and (sighting or awaited)):
+            if track.shown or (self._verifies and ((sighting and sighting[1].proven) or awaited)):
                 hidden = not sighting and (track.missed or track.id in rejected)
                 filters[track.id], person = self._follow(
                     frame, track, sighting, camera, quality, hidden
