@@ -149,7 +149,7 @@ def test_nothing_compiles_in_mid_stream(scene_frames):
     ] == []
 
 
-def test_a_users_own_heatmap_model_places_the_joints(scene_frames, tmp_path):
+def test_a_users_own_heatmap_model_places_the_joints(tmp_path):
     bumps = np.exp(
         -(np.square(np.indices((64, 48)) - np.array([16, 24])[:, None, None]).sum(0)) / 8
     ) * np.ones((1, 17, 1, 1))
@@ -166,15 +166,12 @@ def test_a_users_own_heatmap_model_places_the_joints(scene_frames, tmp_path):
         opset_imports=[onnx.helper.make_opsetid("", 17)],
     )
     onnx.save(model, tmp_path / "own.onnx")
-    for person in (
-        Tracker({"articulation.model.path": str(tmp_path / "own.onnx")})
-        .update(scene_frames[0][0], 0)
-        .people
-    ):
-        x, y, width, height = person.box
-        np.testing.assert_allclose(
-            person.joints[5:7, :2], [[x + width / 2, y + 0.19 * height]] * 2, atol=0.1 * height
-        )
+    tracker = Tracker({"articulation.model.path": str(tmp_path / "own.onnx")})
+    (person,) = tracker.update(Scene(demo_scene().walkers[:1]).render(0)[0], 0).people
+    x, y, width, height = person.box
+    np.testing.assert_allclose(
+        person.joints[5:7, :2], [[x + width / 2, y + 0.19 * height]] * 2, atol=0.1 * height
+    )
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def sticks_of(points: np.ndarray) -> np.ndarray:
 
 
 def fit_completion(points: np.ndarray) -> dict[str, np.ndarray]:
-    """From upright people whose every joint but the face's is labelled."""
+    """From standing people whose every joint but the face's is labelled."""
     joints = points[
         np.isfinite(points[:, 5:JOINTS]).all(1) & np.isfinite(points[:, :5]).any(1), :JOINTS
     ]
@@ -88,6 +88,7 @@ def fit_completion(points: np.ndarray) -> dict[str, np.ndarray]:
     poses = np.stack([joints.real, joints.imag], -1)
     poses -= poses[:, SHOULDERS].mean(1, keepdims=True)
     poses /= np.array([stature(pose, np.ones(JOINTS, bool)) for pose in poses])[:, None, None]
+    poses = poses[(poses[:, KNEES, 1] - poses[:, HIPS, 1]).min(1) > 0.15]
     return {
         "mean": poses.mean(0),
         "covariance": (np.cov(poses[..., 0].T) + np.cov(poses[..., 1].T)) / 2,
@@ -95,6 +96,7 @@ def fit_completion(points: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def fit(points: np.ndarray, boxes: np.ndarray) -> dict[str, np.ndarray]:
+    points, boxes = points[boxes[:, 3] > 0], boxes[boxes[:, 3] > 0]
     points = points - (boxes[:, :2] + boxes[:, 2:] / 2) @ [[1], [1j]]
     points, boxes = np.concatenate([points, -points[:, FLIPPED].conj()]), np.tile(boxes, (2, 1))
     zoom = CROP_SIZE / np.array([crop_window(box)[2:] for box in boxes])
