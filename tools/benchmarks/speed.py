@@ -15,23 +15,31 @@ from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Proposals
 from posewire.scene.world import Scene
 from posewire.settings import checked
+from posewire.sources.files import Video
 from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
 from tools.processes import posewire
 
 
 def peers(shared: Path, scratch: Path) -> None:
     single = ["movenet", *["mediapipe"] * ("MEDIAPIPE_PYTHON" in os.environ)]
+    alone, crowds = pose_videos(shared, "single"), track_videos(shared)
     for label, videos, rivals in (
-        ("one person", pose_videos(shared, "single"), single),
-        ("a crowd", track_videos(shared), ["multipose-512"]),
+        ("one person", alone, single),
+        ("a crowd", crowds, ["multipose-512"]),
     ):
-        ours = track(videos, scratch)
-        theirs = {name: peer(name, shared, scratch, videos) for name in rivals}
-        print(
-            f"{label}: {ours:.2f} ms;",
-            "; ".join(f"{name} {ms} ms, ratio {ours / ms:.2f}" for name, ms in theirs.items()),
-            flush=True,
+        # Taking turns shares out the spells when the machine is slow.
+        batches = [videos[start::4] for start in range(4)]
+        frames = [sum(Video(video).count for video in batch) for batch in batches]
+        times = [
+            [track(batch, scratch), *(peer(name, shared, scratch, batch) for name in rivals)]
+            for batch in batches
+        ]
+        ours, *theirs = np.average(times, 0, frames)
+        ratios = (
+            f"{name} {ms:.1f} ms, ratio {ours / ms:.2f}"
+            for name, ms in zip(rivals, theirs, strict=True)
         )
+        print(f"{label}: {ours:.2f} ms;", "; ".join(ratios), flush=True)
 
 
 def idle(shared: Path, scratch: Path) -> None:

@@ -20,7 +20,7 @@ _TURNS_HZ = 0.15  # how often the filter does
 _GLITCH = 0.03  # how often none of a joint's candidates is right
 _WIDE = 0.25  # the spread of a glitch or of a lost joint, in the person's sizes
 _SWERVE = 0.08  # how often a joint moves as neither flow nor its velocity says
-_JITTER = 0.9  # times a candidate's sigma: its errors last, so each frame tells less
+_JITTER = 1.1  # times a candidate's sigma: its errors last, so each frame tells less
 _DRIFT = 0.016  # of flow, in sizes after one second
 
 
