@@ -127,7 +127,7 @@ class Articulation(Section, frozen=True):
         about(
             "The most people looked at in one frame; a crowd takes turns.", ge=1, le=limits.PEOPLE
         ),
-    ] = 7
+    ] = 6
     coarseness: Annotated[int, about("Label resolution at best: 0 is the finest.", ge=0, le=2)] = 0
     parts_model: Annotated[
         str, about("A part network from the training tools, in place of ours.")
