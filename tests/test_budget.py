@@ -1,6 +1,6 @@
 import numpy as np
 
-from posewire.budget import BudgetController, best_quality, ladder
+from posewire.budget import BudgetController, best_quality, fair, ladder
 from posewire.settings import Settings
 
 BEST, BUDGET_S = best_quality(Settings()), 0.02
@@ -40,6 +40,11 @@ def test_it_does_not_oscillate_at_any_steady_load():
         assert (
             np.count_nonzero(np.diff(simulate(lambda _, factor=slowness: factor, 60)[1][150:])) <= 4
         )
+
+
+def test_a_crowd_is_refreshed_three_times_a_second_even_at_the_lowest_quality():
+    assert fair(RUNGS[-1], BEST, 30, 1 / 30).crops >= 3
+    assert fair(RUNGS[-1], BEST, 2, 1 / 30) == RUNGS[-1]
 
 
 def test_one_slow_frame_changes_nothing():

@@ -2,7 +2,7 @@
 
 import time
 
-from posewire.budget import BudgetController, best_quality
+from posewire.budget import BudgetController, best_quality, fair
 from posewire.bus.topics import END
 from posewire.filtering.stage import CondensationStage
 from posewire.publishing import Publisher
@@ -42,6 +42,8 @@ def serve(node: Node) -> None:
             feedback.quality = controller.observe(
                 tick.frame.time_s, allowed_s, needed_s, len(people), crop_s
             )
+            period_s = tick.notice.period_ns / 1e9
+            feedback.quality = fair(feedback.quality, best_quality(settings), len(people), period_s)
             feedback.reserve_s, feedback.budget_s = reserve_s, tick.budget_s
             if controller.hopeless and not warned:
                 node.warn(

@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from msgspec.structs import replace
+
 from posewire.messages import Quality
 from posewire.settings import Settings
 
@@ -9,6 +11,7 @@ _TARGET = 0.8  # of the budget; the rest absorbs what no average foresees
 _WINDOW = 6  # frames
 _CALM_S, _LONGEST_CALM_S = 0.5, 8.0
 _HOPELESS_S = 2.0
+_REFRESH_HZ = 4.0
 # How many times fewer particles; coarseness; the share of the crops; how much slower the detector.
 _RUNGS = (
     (1, 0, 1, 1),
@@ -43,6 +46,12 @@ def ladder(best: Quality) -> list[Quality]:
         for fewer, coarseness, crops, slower in _RUNGS
     ]
     return list(dict.fromkeys(rungs))
+
+
+def fair(quality: Quality, best: Quality, people: int, period_s: float) -> Quality:
+    """With enough crops to get round everyone before their tracks go stale."""
+    needed = min(best.crops, int(people * _REFRESH_HZ * period_s + 0.5))
+    return quality if quality.crops >= needed else replace(quality, crops=needed)
 
 
 class BudgetController:
