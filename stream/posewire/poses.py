@@ -9,7 +9,6 @@ import numpy as np
 from posewire import limits
 from posewire.skeleton import JOINTS
 
-VERSION = 1
 TOPIC_PREFIX = b"poses/"
 JointState = Literal["seen", "predicted", "outside"]
 

@@ -12,7 +12,6 @@ JOINT_NAMES = (
 )
 JOINTS = len(JOINT_NAMES)
 NOSE = 0
-FACE = [0, 1, 2, 3, 4]
 EYES, EARS, SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = ([j, j + 1] for j in range(1, 17, 2))
 MIRRORED = np.array([0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15])
 

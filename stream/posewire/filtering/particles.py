@@ -87,9 +87,6 @@ class ParticleFilter:
         self.log_weights += log_likelihoods
         self.weights = _normalised(self.log_weights)
 
-    def effective_size(self) -> np.ndarray:
-        return 1 / (self.weights**2).sum(1)
-
     def mean(self) -> np.ndarray:
         """(blocks, dimensions)."""
         return np.einsum("bn,bnd->bd", self.weights, self.states)
