@@ -11,6 +11,7 @@ import cv2
 import imagezmq
 import numpy as np
 import pytest
+import zmq
 from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
@@ -181,18 +182,27 @@ def test_a_bag_gives_its_pictures_stamps_and_calibration(kind, scene_frames, tmp
 
 
 @contextlib.contextmanager
-def repeating(action):
+def repeating(send, sender):
+    """A sender left waiting for a reply would block whichever thread came to collect it."""
     stop = threading.Event()
+    sender.zmq_socket.linger = 0
+    sender.zmq_socket.sndtimeo = sender.zmq_socket.rcvtimeo = 500
+    if sender.zmq_socket.type == zmq.REQ:
+        sender.zmq_socket.req_relaxed = True
 
     def repeat():
         while not stop.wait(0.03):
-            action()
+            with contextlib.suppress(zmq.Again):
+                send()
 
-    threading.Thread(target=repeat, daemon=True).start()
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
     try:
         yield
     finally:
         stop.set()
+        thread.join()
+        sender.close()
 
 
 @pytest.mark.parametrize("asks", [True, False], ids=["raw by request", "jpeg by publishing"])
@@ -200,9 +210,13 @@ def test_an_imagezmq_sender_is_tracked(asks, scene_frames):
     address, image = f"127.0.0.1:{free_port()}", scene_frames[0][0]
     sender = imagezmq.ImageSender(f"tcp://{address}", REQ_REP=asks)
     jpeg = cv2.imencode(".jpg", image)[1]
-    sender.zmq_socket.linger = 0
+    send = (
+        functools.partial(sender.send_image, "pi", image)
+        if asks
+        else functools.partial(sender.send_jpg, "pi", jpeg)
+    )
     with (
-        repeating(lambda: sender.send_image("pi", image) if asks else sender.send_jpg("pi", jpeg)),
+        repeating(send, sender),
         publishing("track", f"imagezmq{'' if asks else '+sub'}://{address}") as (_, subscriber),
     ):
         assert first_where(subscriber, lambda poses: len(poses.people) == 4).size == (640, 480)
