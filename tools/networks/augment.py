@@ -13,13 +13,21 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    saturation = 0.0 if rng.random() < 0.08 else rng.uniform(0.5, 1.3)
+    saturation = 0.0 if rng.random() < 0.13 else rng.uniform(0.5, 1.3)
     mix = (_GREY + saturation * (np.eye(3) - _GREY)) * rng.normal(1, 0.06, (3, 1))
     if rng.random() < 0.1:
         mix = mix[rng.permutation(3)]
     gain = rng.uniform(0.25, 0.6) if rng.random() < 0.12 else rng.uniform(0.7, 1.3)
-    curve = 255 * gain * _LEVELS ** log_uniform(rng, 0.65, 1.6) + rng.uniform(-15, 25)
-    return cv2.LUT(cv2.transform(image, mix), curve.clip(0, 255).astype(np.uint8))
+    gamma = log_uniform(rng, 0.5, 2.6) if rng.random() < 0.25 else log_uniform(rng, 0.7, 1.4)
+    curve = 255 * gain * _LEVELS**gamma + rng.uniform(-15, 25)
+    image = cv2.LUT(cv2.transform(image, mix), curve.clip(0, 255).astype(np.uint8))
+    return _unevenly_lit(image, rng) if rng.random() < 0.2 else image
+
+
+def _unevenly_lit(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Pools of light and shade, as from one lamp or a window."""
+    light = rng.integers(40, 256, (*rng.integers(2, 7, 2), 1), np.uint8).repeat(3, 2)
+    return cv2.multiply(image, cv2.resize(light, image.shape[1::-1]), scale=1 / 190)
 
 
 def degraded(image: np.ndarray, rng: np.random.Generator, coarsest: float) -> np.ndarray:

@@ -15,6 +15,7 @@ NOBODY_SHARE = 0.15
 SIZE = np.array(CROP_SIZE)
 MASK_SIZE = (CROP_SIZE[0] // 4, CROP_SIZE[1] // 4)
 UNBOUNDED = np.array([-1e6, -1e6, 1e6, 1e6])
+_LEANS = 6 * [0.06] + 5 * [0.3] + [1.0]  # radians; the last is for people who bend or lie
 
 
 class PartSample(NamedTuple):
@@ -85,7 +86,7 @@ class PartSampler(Sampler):
         rng, known = self.rng, person.trust > 0
         height = stature(person.joints, known)
         posed = known.sum() >= 6 and height > 0
-        angle = rng.normal(0, 0.3 if rng.random() < 0.5 else 0.06) if posed else 0.0
+        angle = rng.normal(0, self.pick(_LEANS)) if posed else 0.0
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         order, corners = np.arange(JOINTS), person.corners
         if posed:
@@ -106,7 +107,7 @@ class PartSampler(Sampler):
             corners = corners.clip(np.tile(frame[:2], 2), np.tile(frame[2:], 2))
 
         extent = np.maximum(corners[2:] - corners[:2], 4)
-        spread = 0.055 if rng.random() < 0.7 else 0.13  # from a track, or from the detector
+        spread = 0.055 if rng.random() < 0.65 else 0.14  # from a track, or from the detector
         centre = (corners[:2] + corners[2:]) / 2 + rng.normal(0, spread, 2).clip(
             -0.3, 0.3
         ) * np.sqrt(extent * extent.mean())
