@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from posewire.association import hypotheses, jpda, mht
+from posewire.association import hypotheses, jpda, merged, mht
 from posewire.association.appearance import describe
 from posewire.association.flow import cheapest_paths
 from posewire.association.hypotheses import FORBIDDEN, HYPOTHESIS, Scan
@@ -209,6 +209,28 @@ def test_a_hidden_person_coasts_then_is_dropped_then_is_known_by_their_look(meth
     assert not shown[30]
     assert shown[-1][1].box[0] == pytest.approx(500, abs=5)
     assert shown[-1][2].box[0] == pytest.approx(200, abs=5)
+
+
+def test_one_box_round_two_people_is_split_between_them():
+    expected = np.array([[100.0, 60, 40, 100], [135, 50, 40, 100], [300, 60, 40, 100]])
+    found = np.array([[302.0, 60, 40, 100], [104, 50, 77, 110]])
+    boxes, sources, owners = merged.split(found, expected)
+    assert (sources.tolist(), owners.tolist()) == ([0, 1, 1], [-1, 0, 1])
+    np.testing.assert_allclose(boxes, [found[0], [104, 60, 40, 100], [141, 50, 40, 100]], atol=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_someone_first_seen_again_in_part_gets_their_id_back(method):
+    before, behind_a_door = [[(100 + t, RED)] for t in range(20)], [[]] * 15
+    shown = follow(method, [*before, *behind_a_door, [(140, BLUE)], *[[(140, RED)]] * 15])
+    assert shown[-1].keys() == {1}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_box_between_two_people_is_not_a_third(method):
+    pair = [(100, RED), (135, BLUE)]
+    shown = follow(method, [pair] * 10 + [[(118, RED), *pair]] * 10)
+    assert {who for frame in shown for who in frame} == {1, 2}
 
 
 def test_tracks_are_carried_through_the_cameras_motion():

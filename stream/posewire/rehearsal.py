@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from posewire.articulation.joint_body import MODES
 from posewire.articulation.stage import ArticulationStage
+from posewire.association import merged
 from posewire.association.appearance import describe
 from posewire.association.stage import AssociationStage
 from posewire.budget import best_quality
@@ -74,6 +75,7 @@ def _association(settings: Settings) -> None:
     stage = AssociationStage(replace(settings, ground=GroundPlane()))
     for frame, proposals, _, parts in script():
         stage.step(frame, [proposals], [parts] if frame.index else [])
+    merged.split(proposals.boxes, proposals.boxes)  # for when articulation falls silent
 
 
 def _articulation(settings: Settings) -> None:

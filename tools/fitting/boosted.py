@@ -14,45 +14,52 @@ from posewire import fitted
 from posewire.articulation.likelihoods import boosted
 from posewire.articulation.limb_body import LimbBody
 from posewire.articulation.region import KINDS, Region
-from tools.fitting.priors import FLIPPED, sticks_of
+from posewire.skeleton import HIPS
+from tools.fitting.priors import FLIPPED, as_complex, sticks_of, with_head
 from tools.labels import body_box, image_files, read_labels
+from tools.networks import augment
 
-MOST_A_FILE = 1500
+MOST_A_FILE = 2500
 STUMPS = 400
 FLOOR_LOG_ODDS = -7.0  # the score at which the margin is zero
 VOTE_UNITS = 250  # in one nat, so that any sum of votes fits 16 bits
-Example = tuple[Region, np.ndarray, np.ndarray]
+Example = tuple[Region, np.ndarray, np.ndarray]  # with its descriptors and its true sticks
 
 
-def read_examples(images: list[Path], labels: list[Path]) -> list[Example]:
-    """Each upright person, and their mirror image: the region, its descriptors, and the true
-    sticks."""
-    body, examples = LimbBody({}), []
+def _as_a_camera_sees(
+    image: np.ndarray, box: np.ndarray, points: np.ndarray, rng: np.random.Generator
+) -> Example:
+    """Smaller, blurred and recoloured, in a box that is a little off."""
+    zoom = min(1.0, augment.log_uniform(rng, 80, 200) / box[2:].max())
+    left, top = np.maximum(box[:2] - 0.3 * box[2:].max(), 0).astype(int)
+    reach = int(1.6 * box[2:].max())
+    image = image[top : top + reach, left : left + reach]
+    box, points = box - (left, top, 0, 0), points - complex(left, top)
+    image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    image = augment.degraded(augment.recoloured(image, rng), rng, coarsest=0.5)
+    box = zoom * (box + rng.normal(0, 0.025, 4) * np.tile(box[2:], 2))
+    region = Region(0, image, box, LimbBody({}).grid(box, 0))
+    sticks = (sticks_of(zoom * points) - region.origin) / region.unit
+    return region, boosted.descriptors(region.pixels), sticks
+
+
+def read_examples(images: Path, labels: list[Path], rng: np.random.Generator) -> list[Example]:
+    """Each upright person whose limbs are all labelled, and their mirror image."""
+    examples = []
     for path in labels:
-        files = image_files(*images, path.parent)  # those beside the labels come first
+        files = image_files(images, path.parent)  # those beside the labels come first
         whole = [
-            label
+            (label, points)
             for label in read_labels(path)
-            if (label.points[5:, 2] > 0).all()
-            and label.points[18, 1] < label.points[11:13, 1].min()
+            if np.isfinite(sticks_of(points := with_head(as_complex(label.points)))).all()
+            and points[18].imag < points[HIPS].imag.min()
         ]
-        for label in whole[:MOST_A_FILE]:
-            image = cv2.imread(str(files[label.file_name]))
-            box = body_box(label)
-            points = label.points[:, :2] @ [1, 1j]
-            for _ in range(2):
-                region = Region(0, image, box, body.grid(box, 0))
-                examples.append(
-                    (
-                        region,
-                        boosted.descriptors(region.pixels),
-                        (sticks_of(points) - region.origin) / region.unit,
-                    )
-                )
-                last = image.shape[1] - 1
-                image = cv2.flip(image, 1)
-                box = np.array([last - box[0] - box[2], *box[1:]])
-                points = last - points[FLIPPED].conj()
+        for label, points in whole[:: -(-len(whole) // MOST_A_FILE)]:
+            image, box = cv2.imread(str(files[label.file_name])), body_box(label)
+            last = image.shape[1] - 1
+            mirrored = np.array([last - box[0] - box[2], *box[1:]]), last - points[FLIPPED].conj()
+            examples.append(_as_a_camera_sees(image, box, points, rng))
+            examples.append(_as_a_camera_sees(cv2.flip(image, 1), *mirrored, rng))
     return examples
 
 
@@ -138,7 +145,8 @@ def fit_kind(examples: list[Example], kind: int, rng: np.random.Generator) -> di
 
 def main(out: Path, images: Path, labels: list[Path]) -> None:
     cv2.setNumThreads(0)
-    examples, rng = read_examples([images], labels), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    examples = read_examples(images, labels, rng)
     fitted.save(
         out,
         {

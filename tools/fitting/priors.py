@@ -25,6 +25,10 @@ FLIPPED = np.append(MIRRORED, [17, 18])
 FACE_FROM_HEAD = np.array([0.45, 0.58 + 0.11j, 0.58 - 0.11j, 0.5 + 0.27j, 0.5 - 0.27j])
 
 
+def as_complex(points: np.ndarray) -> np.ndarray:
+    return np.where(points[..., 2] > 0, points[..., 0] + 1j * points[..., 1], np.nan)
+
+
 def read_poses(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Complex points (people, 19), NaN where unlabelled, and boxes (people, 4)."""
     if path.suffix == ".npz":
@@ -43,7 +47,7 @@ def read_poses(path: Path) -> tuple[np.ndarray, np.ndarray]:
         labels = [label for label in read_labels(path) if (label.points[:, 2] > 0).sum() >= 6]
         points = np.array([label.points for label in labels])
         boxes = np.array([body_box(label) for label in labels])
-    return np.where(points[..., 2] > 0, points[..., 0] + 1j * points[..., 1], np.nan), boxes
+    return as_complex(points), boxes
 
 
 def with_head(points: np.ndarray) -> np.ndarray:

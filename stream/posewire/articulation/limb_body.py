@@ -11,6 +11,7 @@ from posewire import fitted
 from posewire.articulation import likelihoods
 from posewire.articulation.joint_body import MODES
 from posewire.articulation.region import ENDS, UNIT_PX, Region
+from posewire.compiled import kernel
 from posewire.pictorial import Posterior
 from posewire.pictorial.limb_prior import SCALES, LimbGrid, LimbPrior
 from posewire.skeleton import JOINTS
@@ -149,20 +150,31 @@ def _double_counting(costs: np.ndarray, labels: np.ndarray, sticks: np.ndarray) 
     overlap = np.exp(
         -0.5 * (np.abs(sticks[:, first] - sticks[:, second]) ** 2).mean(2) / (0.7 * _NEAR) ** 2
     )
-    return 0.6 * (overlap * np.minimum(gains[:, first], gains[:, second])).sum(1)
+    return 1.0 * (overlap * np.minimum(gains[:, first], gains[:, second])).sum(1)
+
+
+@kernel
+def _likeness(sticks: np.ndarray, pose: np.ndarray, near: float) -> np.ndarray:
+    """(poses, limbs), from 0 to 1, by the end of each limb that lies further from `pose`'s."""
+    likeness = np.zeros(sticks.shape[:2])
+    for index, limb in np.ndindex(likeness.shape):
+        one, other = sticks[index, limb, 0] - pose[limb, 0], sticks[index, limb, 1] - pose[limb, 1]
+        squared = max(one.real**2 + one.imag**2, other.real**2 + other.imag**2) / near**2
+        if squared < 25:
+            likeness[index, limb] = np.exp(-0.5 * squared)
+    return likeness
 
 
 def _consensus(sticks: np.ndarray, penalties: np.ndarray, energies: np.ndarray) -> np.ndarray:
     """Choose a pose by its whole-body score, then move each limb to the mean of its like."""
     weights = np.exp(penalties.min() - penalties)
-    apart = np.abs(sticks[:, None] - sticks[None, ::2]).max(3)
-    alike = np.exp(-0.5 * (apart / _NEAR) ** 2) * weights[::2, None]
-    best = (np.log(alike.sum(1) + 1e-9).sum(1) - penalties - 0.1 * energies).argmax()
+    support = sum(
+        weight * _likeness(sticks, pose, _NEAR)
+        for weight, pose in zip(weights[::2], sticks[::2], strict=True)
+    )
+    best = (np.log(support + 1e-9).sum(1) - penalties - 0.1 * energies).argmax()
     chosen = sticks[best]
     for _ in range(3):
-        shares = (
-            np.exp(-0.5 * (np.abs(sticks - chosen).max(2) / (1.3 * _NEAR)) ** 2) * weights[:, None]
-            + 1e-12
-        )
+        shares = _likeness(sticks, chosen, 1.3 * _NEAR) * weights[:, None] + 1e-12
         chosen = (sticks * shares[..., None]).sum(0) / shares.sum(0)[:, None]
     return chosen

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from posewire.articulation import rivals, verification
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.turns import take_turns
-from posewire.boxes import clipped, overlaps
+from posewire.boxes import clipped, longer_side, overlaps
 from posewire.budget import best_quality
 from posewire.messages import Feedback, Frame, Parts, Proposals, Sighting, Track, Tracks
 from posewire.networks.parts import PartNetwork
@@ -74,14 +74,14 @@ class ArticulationStage:
             unjudged = self._network(frame.image, box) if self._network else None
             return _Visit(now, None, self._find(frame, track, box, 1.0, unjudged))
         reading, last = self._network(frame.image, box), self._visits.get(track.id, _NEVER)
-        promising = not track.established and reading.presence > 0.7
+        promising = not track.established and reading.presence > 0.5
         if promising and overlaps(box[None], reading.box[None])[0].item() < 0.6:
             reading = self._network(frame.image, clipped(reading.box, frame.size))  # better framed
-        odds = verification.log_odds(reading.presence)
+        box = clipped(reading.box, frame.size)
+        odds = verification.log_odds(reading.presence, longer_side(box) / min(frame.size))
         if (belief := verification.judge(track, odds, last.belief, now - last.time_s)) is None:
             return _Visit(now)
-        box, presence = clipped(reading.box, frame.size), 1 / (1 + math.exp(-odds))
-        sighting = self._find(frame, track, box, presence, reading)
+        sighting = self._find(frame, track, box, 1 / (1 + math.exp(-odds)), reading)
         sighting.proven = belief.proven
         return _Visit(now, belief, sighting)
 

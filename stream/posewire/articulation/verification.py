@@ -7,6 +7,7 @@ from posewire.messages import Track
 
 _OPTIMISM = 3.0  # the network saw six people for every empty crop, and proposals are mostly false
 _DETECTOR_WEIGHT = 2.5  # its focal loss draws its scores towards one half
+_FAR, _NEARNESS = 0.35, 1.6  # in held-out stills, few large proposals are false
 _WITHIN_ANOTHER = 3.0  # a proposal inside someone's box is often a piece of them
 _DISMISSED, _NEUTRAL, _PROVEN = -0.7, 0.4, 2.5
 _RETURN, _STAY, _GLIMPSE = -0.5, -1.0, -4.0
@@ -28,8 +29,9 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def log_odds(presence: float) -> float:
-    return _logit(presence) - _OPTIMISM
+def log_odds(presence: float, share: float) -> float:
+    """`share` is the box's longer side over the frame's shorter one."""
+    return _logit(presence) - _OPTIMISM + _NEARNESS * math.log(min(max(share / _FAR, 1), 1 / _FAR))
 
 
 def judge(track: Track, odds: float, belief: Belief | None, elapsed_s: float) -> Belief | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from posewire.association import hypotheses
 from posewire.association.hypotheses import HYPOTHESIS, Scan
+from posewire.association.recognition import best_pairs
 from posewire.boxes import overlaps, stacked
 from posewire.messages import Proposals
 
@@ -38,10 +39,8 @@ class Candidates:
         claims = hypotheses.gains(table, scan, np.full(len(table), 0.3)) * lost[:, None]
         born, new = hypotheses.unverified(scan), np.ones(len(scan.boxes), bool)
         trees = born["tree"].tolist()
-        while claims.size and claims.max() > 0:
-            row, m = np.unravel_index(claims.argmax(), claims.shape)
+        for row, m in best_pairs(claims):
             trees[m], new[m] = int(table["tree"][row]), False
-            claims[row], claims[:, m] = 0, 0
         self.by_tree.update(
             zip(trees, map(Candidate, scan.boxes, scan.scores.tolist()), strict=True)
         )

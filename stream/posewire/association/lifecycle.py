@@ -11,7 +11,7 @@ from posewire.compiled import kernel
 
 SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
 _SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
-_YOUNG_S = 2.0
+YOUNG_S = 2.0
 _SAME_LOOK = 0.88  # as a Bhattacharyya coefficient
 _WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
 
@@ -26,7 +26,7 @@ class State(NamedTuple):
     doubt: float  # of its position, in its heights
     in_view: float  # the share of its box
     leaving: float  # 1 if it is at a side of the frame, and moving out
-    crowded: float  # the most of its box that lies in an older track's
+    crowded: float  # how much of its box lies in older tracks'
 
     @property
     def score(self) -> float:
@@ -36,12 +36,13 @@ class State(NamedTuple):
     def worth_a_crop(self) -> bool:
         return self.unseen_s <= SEARCH_S and self.in_view > 0.3
 
-    def is_confirmed(self, *, first_scan: bool) -> bool:
-        """For detections that no network verifies. One on top of someone else is often a
-        second box for them, or for a person who was hidden there, so it must last longer."""
+    def may_appear(self, *, known: bool, first_scan: bool) -> bool:
+        """For detections that no network verifies. One on top of others is often a second box
+        for them, so it must last longer, or wait until it comes clear."""
         if first_scan:
             return self.evidence > _PROBABLE
-        return self.evidence > _SURE and self.hits >= (2 if self.crowded < 0.3 else 4)
+        proven = self.evidence > _SURE and self.hits >= (2 if self.crowded < 0.3 else 4)
+        return (known or proven) and self.crowded < 0.6
 
     def may_coast(self, coast_s: float) -> bool:
         well_known = self.doubt < _WELL_KNOWN and self.in_view > 0.85 and not self.leaving
@@ -61,7 +62,7 @@ def _measures(
             in_view *= max(0.0, min(high, side) - max(low, 0.0)) / box[axis + 2]
         for other in range(len(rows)):
             if rows[other]["hits"] > row["hits"] and time_s - rows[other]["seen_s"] < SEARCH_S:
-                crowded = max(crowded, inside[index, other])
+                crowded += inside[index, other]
         unseen_s, lived_s = time_s - row["seen_s"], row["seen_s"] - row["born_s"]
         side = np.sign(box[0] - width / 2)
         at_edge = abs(box[0] - width / 2) + box[2] / 2 > width / 2 - 0.05 * box[3]
@@ -91,7 +92,7 @@ def _doomed(table: np.ndarray, union: np.ndarray, time_s: float, memory_s: float
         row = table[index]
         lived_s = row["seen_s"] - row["born_s"]
         doomed[index] = time_s - row["seen_s"] > min(memory_s, 0.4 + 8 * lived_s)
-        for other in range(len(table) if row["answer"] and lived_s < _YOUNG_S else 0):
+        for other in range(len(table) if row["answer"] and lived_s < YOUNG_S else 0):
             elder = table[other]
             taking_turns = (
                 row["hits"] > 0

@@ -10,7 +10,7 @@ from importlib import import_module
 import numpy as np
 
 from posewire import limits
-from posewire.association import hypotheses, lifecycle
+from posewire.association import hypotheses, lifecycle, merged, recognition
 from posewire.association.appearance import LOOK_SIZE
 from posewire.association.candidates import Candidates
 from posewire.association.ground import GroundTracker
@@ -43,6 +43,7 @@ class AssociationStage:
         self._heard_s: float | None = None
         self._size, self._covered = (0, 0), dict[int, float]()
         self._missed: set[int] = set()
+        self._shown: set[int] = set()
         self._candidates = Candidates()
         self.on_scan: Callable[[int, Scan, np.ndarray], None] | None = None
 
@@ -63,9 +64,7 @@ class AssociationStage:
         verified = self._verifies and now - self._heard_s < _SILENCE_S
         for found in proposals:
             if not verified and (len(found.boxes) or not self._verifies):
-                self._measure(
-                    found.frame, self._scan(now, found.boxes, found.scores, found.looks), None
-                )
+                self._measure(found.frame, self._scan_detections(now, found), None)
             elif len(found.boxes):
                 self._consider(found, now, before)
         # A verdict comes a frame late, so nobody is overdue for having had none in this one.
@@ -81,12 +80,6 @@ class AssociationStage:
     ) -> Scan:
         self._serial += len(boxes)
         clear = 1 - depth_order(boxes, np.ones(len(boxes), bool), self._size[1])[1]
-        if askers is None and len(self._table) > 1:
-            recent = self._table["answer"] & (time_s - self._table["seen_s"] < lifecycle.SEARCH_S)
-            # Where two people are expected and one box is found, it may be round them both,
-            # so no look is learned from it.
-            union = overlaps(boxes, hypotheses.outlines(self._table[recent]))[0]
-            clear = np.where((union > 0.2).sum(1) > 1, np.minimum(clear, 0.8), clear)
         return Scan(
             time_s,
             self._serial - len(boxes),
@@ -96,6 +89,23 @@ class AssociationStage:
             clear,
             np.array(askers or [-1] * len(boxes), np.int64),
         )
+
+    def _scan_detections(self, time_s: float, found: Proposals) -> Scan:
+        table = self._table
+        recent = table[table["answer"] & (time_s - table["seen_s"] < lifecycle.SEARCH_S)]
+        # `flow` fills gaps from both sides, which is better than a guess from one.
+        known = recent[self._known(recent) & (self._settings.method != "flow")]
+        boxes, sources, owners = merged.split(found.boxes, hypotheses.outlines(known))
+        askers = np.append(known["tree"], -1)[owners].tolist()
+        scan = self._scan(time_s, boxes, found.scores[sources], found.looks[sources], askers)
+        # Where two people are expected, a box may hold some of each, so no look is learned from it.
+        shared = (overlaps(boxes, hypotheses.outlines(recent))[0] > 0.2).sum(1) > 1
+        scan.clear[shared] = np.minimum(scan.clear[shared], 0.8)
+        scan.clear[owners >= 0] = 0.0
+        return scan
+
+    def _known(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([self._identities.is_known(tree) for tree in rows["tree"].tolist()], bool)
 
     def _expected(self, looked_for: set[int] | None) -> np.ndarray:
         """Each row's chance of being measured, were it a person."""
@@ -127,7 +137,7 @@ class AssociationStage:
         askers = [tree_of.get(each.id, -1) for each in seen]
         rejected = {tree_of.get(each, -1) for each in parts.rejected}
         for each in seen:
-            if each.proven and not self._identities.is_published(each.id):
+            if each.proven:
                 self._identities.mark_published(each.id)
         self._candidates.hear(askers, rejected, time_s)
         self._missed = (self._missed | rejected).difference(askers)
@@ -158,8 +168,17 @@ class AssociationStage:
             scan = self._scan(now, found.boxes[new], found.scores[new], found.looks[new])
             self._table = self._candidates.admit(table, answers & lost & (table["hits"] > 0), scan)
 
+    def _recognise(self, now: float) -> None:
+        rows = self._table[self._table["answer"]]
+        for young, elder in recognition.returns(rows, self._known(rows), now):
+            self._identities.hand_over(elder, young)
+            trees = self._table["tree"]
+            self._table["born_s"][trees == young] = self._table["born_s"][trees == elder].min()
+            self._table = self._table[trees != elder]
+
     def _forget(self, now: float) -> None:
         self._table = lifecycle.survivors(self._table, now, self._settings.memory_s)
+        self._recognise(now)
         trees = set(self._table["tree"].tolist())
         self._identities.keep_only(trees, now)
         self._missed &= trees
@@ -173,14 +192,20 @@ class AssociationStage:
         for box, velocity, state in zip(boxes, rows["velocity"][:, :2].copy(), states, strict=True):
             candidate = self._candidates.by_tree.get(state.tree) if verified else None
             missed = state.tree in self._missed if verified else state.unseen_s > 0
-            known = self._identities.is_published(self._identities.of_tree.get(state.tree, 0))
+            known = self._identities.is_known(state.tree)
             established = state.hits > 0 and not candidate
             if missed:
-                shown = established and known and state.may_coast(self._settings.coast_s)
+                shown = (
+                    established
+                    and state.tree in self._shown
+                    and state.may_coast(self._settings.coast_s)
+                )
             elif verified:
                 shown = established and known and state.worth_a_crop
             else:
-                shown = known or state.is_confirmed(first_scan=self._serial == len(rows))
+                shown = state.tree in self._shown or state.may_appear(
+                    known=known, first_scan=self._serial == len(rows)
+                )
             if shown or candidate or (verified and state.worth_a_crop):
                 identity = self._identities.take(state.tree, now)
                 if shown and not known:
@@ -200,6 +225,7 @@ class AssociationStage:
                     )
                 )
                 trees.append(state.tree)
+        self._shown = {tree for tree, person in zip(trees, people, strict=True) if person.shown}
         ordered = in_depth_order(people, frame.size[1])[: limits.PEOPLE]
         self._covered = {tree: person.covered for tree, person in zip(trees, people, strict=True)}
         self._ground.update(frame, ordered)

@@ -13,6 +13,7 @@ from posewire.errors import PosewireError
 
 _NAME_MARK = b"\xff"  # a subscriber says who it is by subscribing to this and its name
 _POLL_MS = 100
+MOST_POLLS = 1500  # for one frame; longer than a launcher waits for a node of its own
 _QUEUE = {"frames": 4, "poses": 10_000}  # messages; the rest keep 64
 _KEEPALIVE = {
     zmq.TCP_KEEPALIVE: 1,
@@ -135,8 +136,11 @@ class Inlet:
         """The messages about frames up to `frame`, waiting for that one until the deadline, if
         any."""
         self._held += self.receive()
+        polls = 0  # and not seconds, which pass while a laptop sleeps
         while not (self._held and self._held[-1].frame >= frame):
             self._check()
+            if (polls := polls + 1) > MOST_POLLS:
+                raise PosewireError(f"frame {frame} was never finished: another node has stopped")
             timeout_ms = (
                 _POLL_MS
                 if deadline_s is None

@@ -180,12 +180,13 @@ def _spring(
     direction: int,
     shape: np.ndarray,
     summing: bool,
+    axes: tuple[int, int],
 ) -> np.ndarray:
-    """Sweep all four axes of `table`. Returns whichever row of `spare` holds the result."""
+    """Sweep a range of the axes of `table`. Returns whichever row of `spare` holds the result."""
     inner, turn = len(table), 0
-    for axis in range(4):
+    for axis in range(axes[1]):
         inner //= shape[axis]
-        if shape[axis] > 1:
+        if shape[axis] > 1 and axis >= axes[0]:
             sweep(table, spare[turn], shape[axis], inner, taps[axis], direction, summing)
             table, turn = spare[turn], 1 - turn
     return table
@@ -231,8 +232,8 @@ def collect(
     tables: np.ndarray,
 ) -> None:
     """Leaves to root. Fills `tables` with, for each part: its subtree's belief, that belief at
-    its anchor, and its message to its parent."""
-    beliefs, anchored, messages = tables[0], tables[1], tables[2]
+    its anchor, its message to its parent, and that message swept over only scale and angle."""
+    beliefs, anchored, messages, turned = tables[0], tables[1], tables[2], tables[3]
     masks = _plane_masks(unaries, shape, summing)
     spare = np.empty((2, unaries.shape[1]), unaries.dtype)
     for part in range(len(parents)):
@@ -248,7 +249,8 @@ def collect(
             masks,
             summing,
         )
-        stretched = _spring(anchored[part], spare, taps[part], 1, shape, summing)
+        _copy(turned[part], _spring(anchored[part], spare, taps[part], 1, shape, summing, (0, 2)))
+        stretched = _spring(turned[part], spare, taps[part], 1, shape, summing, (2, 4))
         _carry(
             stretched, messages[part], links[part, 1], factors[part, 1], -1, shape, masks, summing
         )
@@ -280,106 +282,8 @@ def distribute(
                 if parents[sibling] == parent:
                     _absorb(others, messages[sibling], summing)
             _carry(others, moved, links[part, 1], factors[part, 1], 1, shape, masks, summing)
-            stretched = _spring(moved, spare, taps[part], -1, shape, summing)
+            stretched = _spring(moved, spare, taps[part], -1, shape, summing, (0, 4))
             _carry(stretched, others, links[part, 0], factors[part, 0], -1, shape, masks, summing)
             _absorb(marginals[part], others, summing)
             _absorb(marginals[parent], messages[part], summing)
     return marginals
-
-
-@inlined
-def _times(a: float, b: float, summing: bool) -> float:
-    return a * b if summing else a + b
-
-
-@kernel
-def _choose(scores: np.ndarray, count: int, uniform: float, summing: bool) -> int:
-    """The cheapest of the first `count` scores, or one drawn in proportion to them."""
-    if not summing:
-        return int(np.argmin(scores[:count]))
-    total, last = 0.0, 0
-    for index in range(count):
-        total += scores[index]
-    remaining = uniform * total
-    for index in range(count):
-        if scores[index] > 0:
-            remaining, last = remaining - scores[index], index
-            if remaining < 0:
-                break
-    return last
-
-
-@kernel
-def trace(
-    uniforms: np.ndarray,
-    parents: np.ndarray,
-    links: np.ndarray,
-    factors: np.ndarray,
-    taps: np.ndarray,
-    shape: np.ndarray,
-    summing: bool,
-    tables: np.ndarray,
-) -> np.ndarray:
-    """Backtrack, or sample, one pose for each row of `uniforms` (poses, parts, 2), after `collect`.
-
-    No argmin is stored: each is found again, at the one cell that needs it.
-    Returns (poses, parts, 4): layer, y, x, and the link by which the part hangs on its parent.
-    """
-    angles = shape[1]
-    height = shape[2]
-    width = shape[3]
-    middle = taps.shape[2] // 2
-    nothing = _nothing(summing)
-    poses = np.zeros((len(uniforms), len(parents), 4), np.int64)
-    room = max(tables.shape[2], links.shape[2])
-    scores, options = np.empty(room, tables.dtype), np.empty(room, np.int64)
-    cumulative = np.cumsum(tables[0, 0].astype(np.float64))
-    for pose in range(len(poses)):
-        found = poses[pose]
-        cell = int(np.searchsorted(cumulative, uniforms[pose, 0, 0] * cumulative[-1], "right"))
-        cell = cell if summing else _choose(tables[0, 0], tables.shape[2], 0.0, False)
-        found[0, 0] = cell // (height * width)
-        found[0, 1] = cell // width % height
-        found[0, 2] = cell % width
-        for part in range(1, len(parents)):
-            above = parents[part]
-            layer = found[above, 0]
-            row = found[above, 1] + links[part, 1, layer, 1]
-            column = found[above, 2] + links[part, 1, layer, 2]
-            count = 0
-            for other in range(shape[0] * angles):
-                turned = _times(
-                    taps[part, 0, middle + other // angles - layer // angles],
-                    taps[part, 1, middle + other % angles - layer % angles],
-                    summing,
-                )
-                for y in range(height if turned != nothing else 0):
-                    lifted = _times(turned, taps[part, 2, middle + y - row], summing)
-                    for x in range(width if lifted != nothing else 0):
-                        tap = taps[part, 3, middle + x - column]
-                        if tap != nothing:
-                            options[count] = cell = (other * height + y) * width + x
-                            scores[count] = _times(
-                                _times(lifted, tap, summing), tables[1, part, cell], summing
-                            )
-                            count += 1
-            cell = options[_choose(scores, count, uniforms[pose, part, 0], summing)]
-            layer = cell // (height * width)
-            row = cell // width % height
-            column = cell % width
-            count = 0
-            for link in range(links.shape[2]):
-                y, x = row - links[part, 0, link, 1], column - links[part, 0, link, 2]
-                if links[part, 0, link, 0] == layer and 0 <= y < height and 0 <= x < width:
-                    options[count] = link
-                    scores[count] = _times(
-                        factors[part, 0, link],
-                        tables[0, part, (layer * height + y) * width + x],
-                        summing,
-                    )
-                    count += 1
-            link = options[_choose(scores, count, uniforms[pose, part, 1], summing)]
-            found[part, 0], found[part, 3] = layer, link
-            found[part, 1] = row - links[part, 0, link, 1]
-            found[part, 2] = column - links[part, 0, link, 2]
-    return poses

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posewire.pictorial import passing
+from posewire.pictorial.tracing import trace
 from posewire.pictorial.transform import spring_costs
 
 
@@ -98,13 +99,12 @@ class Tree:
         return np.ascontiguousarray(unaries, np.float32).reshape(self.parts, -1)
 
     def _collect(self, tables: np.ndarray, model: tuple) -> np.ndarray:
-        collected = np.empty((3, *tables.shape), np.float32)
+        collected = np.empty((4, *tables.shape), np.float32)
         passing.collect(tables, *model, collected)  # type: ignore[call-arg]
         return collected
 
     def _trace(self, uniforms: np.ndarray, model: tuple, collected: np.ndarray) -> np.ndarray:
-        poses = passing.trace(uniforms, *model, collected)  # type: ignore[call-arg]
-        return np.concatenate([*np.divmod(poses[..., :1], self.shape[1]), poses[..., 1:]], -1)
+        return trace(uniforms, *model, collected)  # type: ignore[call-arg]
 
     def best(self, unaries: np.ndarray) -> Solution:
         """Max-sum: the pose of least energy, given costs (parts, scales, angles, height, width)."""
@@ -113,7 +113,7 @@ class Tree:
         if not energy < np.inf:
             raise ValueError("no pose of finite energy fits the grid")
         return Solution(
-            self._trace(np.zeros((1, self.parts, 2)), self._minimising, collected)[0], energy
+            self._trace(np.zeros((1, self.parts, 3)), self._minimising, collected)[0], energy
         )
 
     def posterior(self, unaries: np.ndarray) -> "Posterior":
@@ -157,5 +157,5 @@ class Posterior:
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Exact, independent draws: (count, parts, 5), as in `Solution.labels`."""
         return self._tree._trace(
-            rng.random((count, self._tree.parts, 2)), self._tree._summing, self._collected
+            rng.random((count, self._tree.parts, 3)), self._tree._summing, self._collected
         )

@@ -1,0 +1,32 @@
+"""Knowing someone again when they come back."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from posewire.association.hypotheses import Scan, gains, outlines
+from posewire.association.lifecycle import YOUNG_S
+
+_RENAMING = 2.0  # nats, for taking back an id that has been published
+
+
+def best_pairs(claims: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Rows and columns of positive claims, greatest first, each at most once."""
+    while claims.size and claims.max() > 0:
+        row, column = divmod(int(claims.argmax()), claims.shape[1])
+        claims[row], claims[:, column] = 0, 0
+        yield row, column
+
+
+def returns(rows: np.ndarray, published: np.ndarray, time_s: float) -> list[tuple[int, int]]:
+    """Pairs of a young tree and the lost one whose person it is. Someone who comes round a door
+    is first seen in part, so a few frames' look tells what the first could not."""
+    young = (time_s - rows["born_s"] < YOUNG_S) & (rows["hits"] > 1)
+    gone = published & ~young & (rows["seen_s"] < rows["born_s"][young].max(initial=-np.inf))
+    if not gone.any():
+        return []
+    new, lost, ones = rows[young], rows[gone], np.ones(np.count_nonzero(young))
+    scan = Scan(time_s, 0, outlines(new), ones, new["look"].copy(), ones, np.full(len(new), -1))
+    claims = gains(lost, scan, np.full(len(lost), 0.5)) - _RENAMING * published[young]
+    claims *= lost["seen_s"][:, None] < new["born_s"]
+    return [(int(new["tree"][m]), int(lost["tree"][row])) for row, m in best_pairs(claims)]
