@@ -17,11 +17,11 @@ distortion_coefficients: {{rows: 1, cols: 5, data: [0, 0, 0, 0, 0]}}
 
 
 def test_the_jacobian_is_the_projections_slope():
-    state = np.array([5, 1.2, 0, 0, 1.6])
+    state = np.array([5, 1.2, 0, 0, 1.6, 0.02])
     tracker = ground.GroundFilter(2.0, 0.3, np.array([0, 0.1, -0.2]), np.ones(3, bool), 0.01)
     slopes = [
         (tracker.project(state + step)[0] - tracker.project(state - step)[0]) / 2e-6
-        for step in 1e-6 * np.eye(5)
+        for step in 1e-6 * np.eye(6)
     ]
     np.testing.assert_allclose(tracker.project(state)[1], np.transpose(slopes), atol=1e-6)
 
@@ -39,6 +39,7 @@ def test_the_extended_filter_is_statistically_consistent():
                 0,
                 *rng.normal(0, ground.SPEED_SIGMA, 2),
                 rng.normal(ground.STATURE_M, ground.STATURE_SIGMA_M),
+                rng.normal(0, ground.TILT_SIGMA),
             ]
         )
         tracker = ground.GroundFilter(
@@ -48,11 +49,10 @@ def test_the_extended_filter_is_statistically_consistent():
             truth[:4] += np.r_[truth[2:4] * step, 0, 0] + (noise @ rng.normal(size=(2, 2))).ravel()
             tracker.predict(step)
             tracker.correct(project(truth)[0] + rng.normal(0, 0.004, 3), valid, 0.004)
-        errors.append(
-            (tracker.state - truth) @ np.linalg.solve(tracker.covariance, tracker.state - truth)
-        )
-    # The state's dimension, within three standard errors.
-    assert np.mean(errors) == pytest.approx(5, abs=0.8)
+        error = (tracker.state - truth)[:4]
+        errors.append(error @ np.linalg.solve(tracker.covariance[:4, :4], error))
+    # The dimension of what is published, within three standard errors.
+    assert np.mean(errors) == pytest.approx(4, abs=0.7)
 
 
 @pytest.mark.parametrize(

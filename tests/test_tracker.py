@@ -98,6 +98,21 @@ def test_a_track_dies_when_its_person_has_gone(scene_frames):
     assert (counts[44] >= 3, counts[-1]) == (True, 0)
 
 
+def test_someone_who_walks_out_of_the_frame_and_back_has_their_id_again():
+    image = Scene(demo_scene().walkers[3:], size=(1920, 1440)).render(0)[0][380:760, :450]
+    shifts = [*[0] * 30, *range(0, 450, 15), *[450] * 60, *range(-450, 0, 15), *[0] * 30]
+    tracker, ids = Tracker(), []
+    for index, shift in enumerate(shifts):
+        frame = cv2.warpAffine(
+            image,
+            np.array([[1.0, 0, shift], [0, 1, 0]]),
+            image.shape[1::-1],
+            borderValue=(150, 150, 150),
+        )
+        ids.append([person.id for person in tracker.update(frame, index / 30).people])
+    assert (len(ids[0]), ids[100], ids[-1]) == (1, [], ids[0])
+
+
 def test_legs_below_the_frame_are_outside_and_doubted():
     image = Scene(demo_scene().walkers[3:], size=(1920, 1440)).render(0)[0][380:680, :450]
     (person,) = Tracker().update(image, 0).people

@@ -45,6 +45,13 @@ def clipped(box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return np.array([left, top, max(right - left, 1.0), max(bottom - top, 1.0)])
 
 
+@kernel
+def cut_at_one_side(boxes: np.ndarray, frame_width: int) -> np.ndarray:
+    """Whether each is at the left or the right of the frame, and so may hold half a person."""
+    near = 0.03 * boxes[:, 3]
+    return (boxes[:, 0] < near) != (boxes[:, 0] + boxes[:, 2] > frame_width - near)
+
+
 def longer_side(box: np.ndarray) -> float:
     """What a person's size is taken to be, whether they stand, lie or are seen to the waist."""
     return max(box.tolist()[2:])

@@ -81,7 +81,7 @@ def draw(
         if person.gait:
             _figure(canvas, person, person.gait, flip)
         x, y = (person.box[:2] + np.array([person.box[2] / 2, 0])) * flip[0] + flip[1]
-        distance = f" {np.hypot(*person.ground.position_m):.1f} m" if person.ground else ""
+        distance = f": {np.hypot(*person.ground.position_m):.1f} m" if person.ground else ""
         label(
             canvas,
             f"{person.id}{distance}",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from posewire.articulation import rivals, verification
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.turns import take_turns
-from posewire.boxes import clipped, longer_side, overlaps
+from posewire.boxes import clipped, cut_at_one_side, longer_side, overlaps
 from posewire.budget import best_quality
 from posewire.messages import Feedback, Frame, Parts, Proposals, Sighting, Track, Tracks
 from posewire.networks.parts import PartNetwork
@@ -79,7 +79,9 @@ class ArticulationStage:
             reading = self._network(frame.image, clipped(reading.box, frame.size))  # better framed
         box = clipped(reading.box, frame.size)
         odds = verification.log_odds(reading.presence, longer_side(box) / min(frame.size))
-        if (belief := verification.judge(track, odds, last.belief, now - last.time_s)) is None:
+        belief = verification.judge(track, odds, last.belief, now - last.time_s)
+        gone = reading.visibility.max() < 0.5 and cut_at_one_side(box[None], frame.size[0])[0]
+        if belief is None or gone:
             return _Visit(now)
         sighting = self._find(frame, track, box, 1 / (1 + math.exp(-odds)), reading)
         sighting.proven = belief.proven

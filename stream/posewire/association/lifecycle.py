@@ -11,7 +11,7 @@ from posewire.compiled import kernel
 
 SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
 _SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
-YOUNG_S = 2.0
+_YOUNG_S = 2.0
 _SAME_LOOK = 0.88  # as a Bhattacharyya coefficient
 _WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
 
@@ -92,7 +92,7 @@ def _doomed(table: np.ndarray, union: np.ndarray, time_s: float, memory_s: float
         row = table[index]
         lived_s = row["seen_s"] - row["born_s"]
         doomed[index] = time_s - row["seen_s"] > min(memory_s, 0.4 + 8 * lived_s)
-        for other in range(len(table) if row["answer"] and lived_s < YOUNG_S else 0):
+        for other in range(len(table) if row["answer"] and lived_s < _YOUNG_S else 0):
             elder = table[other]
             taking_turns = (
                 row["hits"] > 0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from posewire.boxes import overlaps
 from posewire.compiled import kernel
 from posewire.messages import Track
 
@@ -32,12 +33,16 @@ def depth_order(
 
 
 def in_depth_order(people: list[Track], frame_height: int) -> list[Track]:
-    """Nearest first, each with its `covered` set. Someone not yet verified hides nobody."""
+    """Nearest first, each with its `covered` set. Someone not yet verified hides nobody, and is
+    taken to be behind anyone whose box they lie in."""
     if len(people) < 2:
         return people
     boxes = np.array([each.box for each in people])
     shown = np.array([each.shown for each in people])
     order, covered = depth_order(boxes, shown, frame_height)
+    if unverified := [index for index, each in enumerate(people) if not each.established]:
+        inside = overlaps(boxes[unverified], boxes[shown])[1].max(1, initial=0)
+        covered[unverified] = np.maximum(covered[unverified], inside)
     for person, share in zip(people, covered.tolist(), strict=True):
         person.covered = share
     return [people[index] for index in order.tolist()]

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from posewire.association.hypotheses import Scan, gains, outlines
-from posewire.association.lifecycle import YOUNG_S
 
-_RENAMING = 2.0  # nats, for taking back an id that has been published
+_YOUNG_S = 4.0
+# Clear sightings: enough to take back a published id, and too few to match by chance.
+_FEWEST_LOOKS, _MOST_LOOKS = 4, 12
 
 
 def best_pairs(claims: np.ndarray) -> Iterator[tuple[int, int]]:
@@ -21,12 +22,16 @@ def best_pairs(claims: np.ndarray) -> Iterator[tuple[int, int]]:
 def returns(rows: np.ndarray, published: np.ndarray, time_s: float) -> list[tuple[int, int]]:
     """Pairs of a young tree and the lost one whose person it is. Someone who comes round a door
     is first seen in part, so a few frames' look tells what the first could not."""
-    young = (time_s - rows["born_s"] < YOUNG_S) & (rows["hits"] > 1)
-    gone = published & ~young & (rows["seen_s"] < rows["born_s"][young].max(initial=-np.inf))
+    young = (time_s - rows["born_s"] < _YOUNG_S) & (rows["hits"] > 1)
+    young &= (rows["look_weight"] <= _MOST_LOOKS) & (
+        (rows["look_weight"] >= _FEWEST_LOOKS) | ~published
+    )
+    gone = published & (rows["seen_s"] < rows["born_s"][young].max(initial=-np.inf))
     if not gone.any():
         return []
     new, lost, ones = rows[young], rows[gone], np.ones(np.count_nonzero(young))
     scan = Scan(time_s, 0, outlines(new), ones, new["look"].copy(), ones, np.full(len(new), -1))
-    claims = gains(lost, scan, np.full(len(lost), 0.5)) - _RENAMING * published[young]
+    claims = gains(lost, scan, np.full(len(lost), 0.5))
     claims *= lost["seen_s"][:, None] < new["born_s"]
+    claims[:, np.isin(new["tree"], lost["tree"])] = 0
     return [(int(new["tree"][m]), int(lost["tree"][row])) for row, m in best_pairs(claims)]

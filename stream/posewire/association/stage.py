@@ -17,12 +17,13 @@ from posewire.association.ground import GroundTracker
 from posewire.association.hypotheses import HYPOTHESIS, Scan
 from posewire.association.identities import Identities
 from posewire.association.occlusion import depth_order, in_depth_order
-from posewire.boxes import overlaps, stacked
+from posewire.boxes import cut_at_one_side, overlaps, stacked
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Parts, Proposals, Track, Tracks
 from posewire.settings import Settings
 
 _SILENCE_S = 0.5
+_UNSURE = 0.8  # a box that is no clearer than this teaches nobody's look
 
 
 _NO_LOOKS = np.zeros((0, LOOK_SIZE), np.float32)
@@ -80,6 +81,7 @@ class AssociationStage:
     ) -> Scan:
         self._serial += len(boxes)
         clear = 1 - depth_order(boxes, np.ones(len(boxes), bool), self._size[1])[1]
+        clear[cut_at_one_side(boxes, self._size[0])] *= _UNSURE
         return Scan(
             time_s,
             self._serial - len(boxes),
@@ -100,7 +102,7 @@ class AssociationStage:
         scan = self._scan(time_s, boxes, found.scores[sources], found.looks[sources], askers)
         # Where two people are expected, a box may hold some of each, so no look is learned from it.
         shared = (overlaps(boxes, hypotheses.outlines(recent))[0] > 0.2).sum(1) > 1
-        scan.clear[shared] = np.minimum(scan.clear[shared], 0.8)
+        scan.clear[shared] = np.minimum(scan.clear[shared], _UNSURE)
         scan.clear[owners >= 0] = 0.0
         return scan
 
