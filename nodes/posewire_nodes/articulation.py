@@ -17,6 +17,10 @@ def serve(node: Node) -> None:
     tracks = node.inlet("tracks")
     proposals = node.inlet("proposals")
     feedback = node.inlet("feedback")
+    if node.plan.settings.articulation.on_joints:  # only limbs use the foreground
+        proposals.mute()
+    if not node.plan.live:  # the quality never changes
+        feedback.mute()
     out, reserve_s, crop_s, last_start_s = node.outlet("parts"), 0.0, 0.0, math.inf
 
     def has_time() -> bool:

@@ -108,10 +108,11 @@ class Capture:
         source, index = self._source, self._plan.resume_frame
         start_s = time.monotonic() if source.live else None
         arrivals: list[float] = []
+        self._feedback.mute()  # only lock-step needs it
         for picture in _played(source, self._node):
             self._node.check()
             self._hear_controls()
-            waiting(self._feedback.socket)  # only lock-step needs it
+
             if picture and not self._plan.between_hosts:
                 self._ring.prepare(picture.image)
             now, position_s = time.monotonic(), picture.time_ns / 1e9 if picture else 0

@@ -1,5 +1,6 @@
 """The two ends of a topic."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +14,7 @@ from posewire.errors import PosewireError
 
 _NAME_MARK = b"\xff"  # a subscriber says who it is by subscribing to this and its name
 _POLL_MS = 100
-MOST_POLLS = 1500  # for one frame; longer than a launcher waits for a node of its own
+MOST_SILENCES = 1500  # polls for one frame; longer than a launcher waits for a node of its own
 _QUEUE = {"frames": 4, "poses": 10_000}  # messages; the rest keep 64
 _KEEPALIVE = {
     zmq.TCP_KEEPALIVE: 1,
@@ -23,7 +24,7 @@ _KEEPALIVE = {
     zmq.TCP_MAXRT: 2000,
     zmq.CONNECT_TIMEOUT: 1000,
 }
-_EVENTS, _POLLIN, _NOBLOCK = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK)
+_EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
 
 
 class Stopped(BaseException):
@@ -52,11 +53,15 @@ def bind(socket: zmq.Socket, endpoint: str) -> None:
         ) from None
 
 
+def _has_message(socket: zmq.Socket) -> bool:
+    return bool(socket.get(_EVENTS) & _POLLIN)  # type: ignore[operator]
+
+
 def waiting(socket: zmq.Socket) -> list[bytes]:
     """Every message that has arrived."""
     messages = []
-    while socket.getsockopt(_EVENTS) & _POLLIN:  # type: ignore[operator]
-        messages.append(socket.recv(_NOBLOCK))
+    while _has_message(socket):
+        messages.append(socket.recv())
     return messages
 
 
@@ -103,8 +108,7 @@ class Inlet:
         self.malformed = 0
         self.ended = False
         self._held: list[Any] = []
-        self._poller, self.refusals = zmq.Poller(), None
-        self._poller.register(self.socket, zmq.POLLIN)
+        self._timeout_ms, self._muted, self.refusals = -1, False, None
         if endpoint.startswith("tcp"):
             self.refusals = keys.Refusals(self.socket)
             if key_folder:
@@ -113,42 +117,55 @@ class Inlet:
         self.socket.subscribe(_NAME_MARK + name.encode())
         self.socket.connect(endpoint)
 
+    def mute(self) -> None:
+        """For a topic that this run has no use for: the publisher then sends nothing here."""
+        self.socket.unsubscribe(b"")
+        self._muted = True
+
+    def _next(self, timeout_ms: int) -> bytes | None:
+        """A blocking read, which costs a good deal less than polling first."""
+        if timeout_ms <= 0:
+            return self.socket.recv() if _has_message(self.socket) else None
+        if timeout_ms != self._timeout_ms:
+            self.socket.rcvtimeo = self._timeout_ms = timeout_ms
+        try:
+            return self.socket.recv()
+        except zmq.Again:
+            return None
+
+    def _decoded(self, packed: bytes) -> list[Any]:
+        if packed == END:
+            self.ended = True
+            return []
+        if len(packed) <= self._most_bytes:
+            with contextlib.suppress(ValueError):
+                return [packed if self._kind is None else codec.decode(packed, self._kind)]
+        self.malformed += 1
+        return []
+
     def receive(self, timeout_ms: int = 0) -> list[Any]:
         """Everything that has arrived, waiting up to `timeout_ms` for the first."""
-        if timeout_ms and not self._poller.poll(timeout_ms):
-            return []
-        messages = []
-        for packed in waiting(self.socket):
-            try:
-                if len(packed) > self._most_bytes:
-                    raise ValueError("too large")
-                if packed == END:
-                    self.ended = True
-                else:
-                    messages.append(
-                        packed if self._kind is None else codec.decode(packed, self._kind)
-                    )
-            except ValueError:
-                self.malformed += 1
+        messages: list[Any] = []
+        while (packed := self._next(timeout_ms)) is not None:
+            messages += self._decoded(packed)
+            timeout_ms = 0
         return messages
 
     def up_to(self, frame: int, deadline_s: float | None) -> list[Any]:
         """The messages about frames up to `frame`, waiting for that one until the deadline, if
-        any."""
-        self._held += self.receive()
-        polls = 0  # and not seconds, which pass while a laptop sleeps
-        while not (self._held and self._held[-1].frame >= frame):
-            self._check()
-            if (polls := polls + 1) > MOST_POLLS:
-                raise PosewireError(f"frame {frame} was never finished: another node has stopped")
-            timeout_ms = (
-                _POLL_MS
-                if deadline_s is None
-                else min(_POLL_MS, int(1000 * (deadline_s - time.monotonic())))
-            )
-            if timeout_ms <= 0:
+        there is one."""
+        silences = 0  # and not seconds, which pass while a laptop sleeps
+        while not (self._muted or (self._held and self._held[-1].frame >= frame)):
+            left_ms = _POLL_MS if deadline_s is None else 1000 * (deadline_s - time.monotonic())
+            if (packed := self._next(int(min(left_ms, _POLL_MS)))) is not None:
+                # One from far ahead is left over from before capture started again.
+                self._held += [each for each in self._decoded(packed) if each.frame < frame + 256]
+            elif left_ms < 1:
                 break
-            self._held += self.receive(timeout_ms)
+            elif (silences := silences + 1) > MOST_SILENCES:
+                raise PosewireError(f"frame {frame} was never finished: another node has stopped")
+            else:
+                self._check()
         due = [message for message in self._held if message.frame <= frame]
-        self._held = [message for message in self._held if message.frame > frame][-64:]
+        self._held = [message for message in self._held if message.frame > frame]
         return due
