@@ -6,7 +6,7 @@ from posewire.articulation.joint_body import MODES
 from posewire.filtering import ParticleFilter, contours
 from posewire.filtering.person import PersonFilter
 from posewire.foreground.egomotion import IDENTITY
-from posewire.messages import Frame, Sighting
+from posewire.messages import Frame, Quality, Sighting
 from posewire.scene.world import demo_scene
 from posewire.settings import Condensation
 from posewire.skeleton import MIRRORED
@@ -136,7 +136,7 @@ class Standing:
                 IDENTITY,
                 None,
                 sighting,
-                64,
+                Quality(64, 0, 1, 1.0),
                 hidden=not candidates,
             )
         return self.filter.estimate[:, :2]

@@ -12,16 +12,18 @@ _WINDOW = 6  # frames
 _CALM_S, _LONGEST_CALM_S = 0.5, 8.0
 _HOPELESS_S = 2.0
 _REFRESH_HZ = 4.0
-# How many times fewer particles; coarseness; the share of the crops; how much slower the detector.
+# How many times fewer particles; coarseness; the share of the crops; how much slower the detector;
+# and whether there is optical flow.
 _RUNGS = (
-    (1, 0, 1, 1),
-    (2, 1, 1, 1),
-    (2, 1, 0.72, 1),
-    (4, 1, 0.58, 1.5),
-    (4, 1, 0.43, 1.5),
-    (8, 2, 0.29, 2),
-    (8, 2, 0.14, 2),
-    (8, 2, 0.14, 4),
+    (1, 0, 1, 1, True),
+    (2, 1, 1, 1, True),
+    (2, 1, 0.72, 1, True),
+    (4, 1, 0.58, 1.5, True),
+    (4, 1, 0.43, 1.5, True),
+    (8, 2, 0.29, 2, True),
+    (8, 2, 0.29, 2, False),
+    (8, 2, 0.14, 2, False),
+    (8, 2, 0.14, 4, False),
 )
 
 
@@ -42,8 +44,9 @@ def ladder(best: Quality) -> list[Quality]:
             coarseness=max(best.coarseness, coarseness),
             crops=max(1, round(best.crops * crops)),
             detector_period_s=best.detector_period_s * slower,
+            flow=flow,
         )
-        for fewer, coarseness, crops, slower in _RUNGS
+        for fewer, coarseness, crops, slower, flow in _RUNGS
     ]
     return list(dict.fromkeys(rungs))
 

@@ -27,6 +27,7 @@ class Quality(Struct, frozen=True):
     coarseness: int  # of the labels: 0 is the finest
     crops: int  # people whom articulation looks at in one frame
     detector_period_s: float  # between scans of the same place
+    flow: bool = True  # whether joints follow the pixels, or only their own velocity
 
 
 class Proposals(Struct):

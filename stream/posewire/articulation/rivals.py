@@ -8,7 +8,8 @@ from posewire.messages import Sighting, Track
 from posewire.skeleton import JOINTS, MIRRORED
 
 _SAME_PLACE = 0.045  # of the larger person's size
-_SAME_PERSON, _SAME_BOX = 0.55, 0.5
+_SAME_PERSON, _SAME_PIECE = 0.55, 0.25
+_SAME_BOX, _WITHIN = 0.5, 0.85
 
 
 @kernel
@@ -74,9 +75,12 @@ def settle(
         if rival.id == sighting.id or rival.id not in poses or losers & {rival.id, sighting.id}:
             continue
         size = max(longer_side(sighting.box), longer_side(rival.box))
+        same = sameness(poses[sighting.id], poses[rival.id], size)
+        within = inside[mine, theirs] > _WITHIN and union[mine, theirs] < _SAME_BOX
+        if within and rival.shown and same > _SAME_PIECE:  # such as their head and arms
+            losers.add(sighting.id)
         # With few joints in view, it is the box that gives a double away.
-        same_box = max(0.0, union[mine, theirs] - _SAME_BOX)
-        if sameness(poses[sighting.id], poses[rival.id], size) + same_box > _SAME_PERSON:
+        elif same + max(0.0, union[mine, theirs] - _SAME_BOX) > _SAME_PERSON:
             if claims[mine, column[sighting.id]] <= claims[row.get(rival.id, mine), theirs]:
                 losers.add(sighting.id)
         elif theirs < column[sighting.id] and rival.established:

@@ -10,7 +10,7 @@ from posewire.compiled import kernel
 from posewire.filtering import contours, joint_model
 from posewire.filtering.flow import JointFlow
 from posewire.filtering.particles import ParticleFilter
-from posewire.messages import Frame, Sighting
+from posewire.messages import Frame, Quality, Sighting
 from posewire.poses import JointState
 from posewire.settings import Condensation
 from posewire.skeleton import JOINTS
@@ -89,7 +89,7 @@ class PersonFilter:
         camera: np.ndarray,
         probability: np.ndarray | None,
         sighting: tuple[int, Sighting] | None,
-        particles: int,
+        quality: Quality,
         *,
         hidden: bool,
     ) -> None:
@@ -100,7 +100,7 @@ class PersonFilter:
             joints, self._velocity, travel, camera, memory_s, elapsed_s
         )
         mismatch = _NO_FLOW
-        if hidden:  # flow would follow whatever is in front
+        if hidden or not quality.flow:  # if hidden, it would follow whatever is in front
             self._flow = JointFlow()
         elif self._settings.evidence:
             flow, mismatch = self._flow.measure(frame.image, box, joints, expected)
@@ -118,7 +118,7 @@ class PersonFilter:
             elapsed_s,
         )
         self._steps.append((frame.index, field[:, :2]))
-        self.particles.resample(particles)
+        self.particles.resample(quality.particles)
         joint_model.advance(self.particles.states, joints, field)
         log_likelihoods = self._outline_evidence(frame, size, probability) if not hidden else 0.0
         lost = -np.expm1(self._settings.refresh_hz * (self.seen_s - frame.time_s))

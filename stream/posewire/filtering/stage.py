@@ -126,7 +126,7 @@ class CondensationStage:
             camera,
             self._probability,
             sighting,
-            quality.particles,
+            quality,
             hidden=hidden,
         )
         joints, sigma, state = tracked.report(in_view, frame.size)
