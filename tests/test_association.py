@@ -5,13 +5,13 @@ import pytest
 
 from posewire.association import hypotheses, jpda, merged, mht
 from posewire.association.appearance import describe
-from posewire.association.flow import cheapest_paths
 from posewire.association.hypotheses import FORBIDDEN, HYPOTHESIS, Scan
 from posewire.association.occlusion import depth_order
+from posewire.association.paths import cheapest_paths
 from posewire.association.stage import AssociationStage
+from posewire.checking import checked
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Proposals
-from posewire.settings import checked
 
 METHODS = ["mht", "nearest", "jpda"]
 RED, BLUE = (30, 30, 200), (200, 60, 30)

@@ -49,9 +49,7 @@ def test_any_node_is_restarted_and_people_are_published_again(fault):
             eventually(lambda name=name, victim=victim: node_of(run, name).pid != victim.pid)
             after = first_where(subscriber, has_seen_joints_after(time.time_ns() + 600_000_000))
             assert (after.run, after.frame > before.frame) == (before.run, True)
-            if (
-                name == "association"
-            ):  # it has forgotten who was who, so it must not reuse their ids
+            if name == "association":  # it has forgotten who was who, so it reuses no id
                 assert min(person.id for person in after.people) > max(
                     person.id for person in before.people
                 )

@@ -5,11 +5,11 @@ import pytest
 from posewire import PosewireError
 from posewire.boxes import overlaps
 from posewire.budget import best_quality
+from posewire.checking import checked
 from posewire.foreground.detections import read_detections
 from posewire.foreground.stage import ForegroundStage
 from posewire.messages import Feedback, Frame
 from posewire.scene.world import Scene
-from posewire.settings import checked
 
 EMPTY, BOX = Scene().empty(), np.array([[300.0, 200, 60, 160]])
 

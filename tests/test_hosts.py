@@ -112,9 +112,8 @@ def test_a_robot_captures_and_a_server_infers_through_a_cut_and_with_another_clo
 
 def test_a_fleet_goes_on_when_a_ray_node_is_lost():
     pytest.importorskip("ray")
-    with namespaces(
-        "fleet"
-    ) as names:  # Ray listens on every interface, so it is given only loopback
+    # Ray listens on every interface, so it is given only loopback.
+    with namespaces("fleet") as names:
         command = ["ip", "netns", "exec", names["fleet"], sys.executable, "-m", "tests.ray_cluster"]
         result = subprocess.run(
             command, capture_output=True, text=True, timeout=2 * PATIENCE_S, check=False

@@ -2,11 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from posewire.articulation.joint_body import MODES
 from posewire.filtering import ParticleFilter, contours
 from posewire.filtering.person import PersonFilter
 from posewire.foreground.egomotion import IDENTITY
-from posewire.messages import Frame, Quality, Sighting
+from posewire.messages import MODES, Frame, Quality, Sighting
 from posewire.scene.world import demo_scene
 from posewire.settings import Condensation
 from posewire.skeleton import MIRRORED

@@ -11,7 +11,8 @@ from importlib import import_module
 from typing import Any
 
 from posewire.bus.topics import NODES, Status
-from posewire_nodes import node
+from posewire_nodes import life
+from posewire_nodes.node import HEARTBEAT_S
 from posewire_nodes.plan import Plan
 
 # A forked node shares the launcher's compiled code, so it is warm at once and takes little memory.
@@ -27,7 +28,8 @@ class Child:
         self.status: Status | None = None
         self.error: Status | None = None
         self.restart_at_s: float | None = None
-        self._restarts, self._deaths_s, self._heard_s, self._frozen = 0, list[float](), 0.0, False
+        self._restarts, self._deaths_s = 0, list[float]()
+        self._heard_s, self._frozen, self._spoke = 0.0, False, False
         self._stop = _PROCESSES.RawValue("b")
         self._serve = import_module(f"posewire_nodes.{name.rstrip('0123456789')}").serve
 
@@ -39,13 +41,13 @@ class Child:
             and self.status.frame >= 0
             and (source := plan.source)
         ):
-            missed = (time.monotonic() - self._heard_s + node.HEARTBEAT_S) * max(
+            missed = (time.monotonic() - self._heard_s + HEARTBEAT_S) * max(
                 source.fps, self.status.rate_hz
             )
             plan = replace(plan, resume_frame=self.status.frame + 2 + round(missed))
             source.known_good = True
         self.process = _PROCESSES.Process(
-            target=node.live,
+            target=life.live,
             args=(self._serve, self.name, plan, self._restarts, os.getpid(), self._stop),
         )
         # Python warns of forking beside threads, but a node touches none of theirs.
@@ -101,7 +103,7 @@ class Child:
         now = time.monotonic()
         self._deaths_s = [*(each for each in self._deaths_s if now - each < _FORGIVEN_S), now]
         mendable = (
-            self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != node.FINAL
+            self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != life.FINAL
         )
         if mendable and len(self._deaths_s) <= _MOST_RESTARTS:
             self._restarts += 1

@@ -212,9 +212,9 @@ def replay(
     speed: Annotated[float, typer.Option(min=0.01, help="Times its own pace.")] = 1.0,
 ) -> None:
     """Publish a .jsonl recording at its own pace."""
-    from posewire_launch import watching
+    from posewire_launch import replaying
 
-    watching.replay(file, publish or "", loop=loop, speed=speed)
+    replaying.replay(file, publish or "", loop=loop, speed=speed)
 
 
 @app.command()

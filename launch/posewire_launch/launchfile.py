@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from posewire import limits
 from posewire.bus.addresses import Bus
+from posewire.checking import checked, is_text, merged
 from posewire.errors import PosewireError, SettingsError
-from posewire.settings import Section, Settings, about, checked, is_text, merged
+from posewire.settings import Section, Settings, about
 from posewire.textfiles import read_text
 
 BUILT_IN = Path(__file__).parent / "files"

@@ -73,8 +73,11 @@ class Pipeline:
 
     def _shows_photograph(self, child: Child) -> bool:
         """Its window stays until the user has seen enough."""
-        still = self.plan.source is not None and self.plan.source.count == 1
-        return still and child.name == "window" and not (self._hurried or self.failure)
+        return (
+            self.plan.is_photograph
+            and child.name == "window"
+            and not (self._hurried or self.failure)
+        )
 
     def _mourn(self, child: Child) -> None:
         if child.process.exitcode == 0 or (

@@ -1,8 +1,8 @@
-"""The commands that use a stream without tracking: listen, top and replay."""
+"""The commands that watch a running stream: listen and top."""
 
 import itertools
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
 import msgspec
 import zmq
@@ -12,23 +12,18 @@ from rich.table import Table
 
 from posewire.bus import keys as curve
 from posewire.bus.sockets import open_socket
-from posewire.errors import PosewireError, SettingsError
+from posewire.errors import SettingsError
 from posewire.pipes import quiet_if_pipe_closes
-from posewire.poses import pack, unpack
-from posewire.recording import read_recording
+from posewire.poses import unpack
 from posewire.subscriber import Subscriber
 from posewire_launch import terminal
-from posewire_launch.forwarder import STATUS_PREFIX, Forwarder
-
-_JOINING_S = 0.3  # for subscribers that are already waiting to connect
-_LONGEST_PAUSE_S = 5.0
+from posewire_launch.forwarder import STATUS_PREFIX
 
 
-def _time_left(seconds: float) -> "itertools.takewhile[float]":
+def _time_left(seconds: float) -> Iterator[float]:
     until_s = time.monotonic() + (seconds or float("inf"))
-    return itertools.takewhile(
-        lambda left: left > 0, (until_s - time.monotonic() for _ in itertools.count())
-    )
+    while (left_s := until_s - time.monotonic()) > 0:
+        yield left_s
 
 
 def listen(endpoint: str, camera: str | None, keys: str, seconds: float) -> None:
@@ -88,33 +83,3 @@ def top(endpoint: str, keys: str, seconds: float) -> None:
             elif left_s >= 2:
                 cameras = {}
             view.update(_table(cameras, endpoint))
-
-
-def replay(path: Path, endpoint: str, *, loop: bool, speed: float) -> None:
-    """Messages go out as they were stored. Through loops, frames and times go on counting."""
-    if (first := next(read_recording(path), None)) is None:
-        raise PosewireError(f"the recording {path} is empty")
-    forwarder = Forwarder(zmq.Context.instance(), endpoint, "", terminal.warn)
-    due_s = time.monotonic() + _JOINING_S
-    frames = 0
-    elapsed_ns = 0
-    last_ns = first["time_ns"]
-    step_ns = 33_333_333
-    try:
-        for lap in itertools.count() if loop else range(1):
-            for stored in read_recording(path, terminal.warn if lap == 0 else lambda _: None):
-                message = stored | {
-                    "frame": stored["frame"] + frames,
-                    "time_ns": stored["time_ns"] + elapsed_ns,
-                }
-                step_ns = max(0, message["time_ns"] - last_ns) or step_ns
-                pause_ns = message["time_ns"] - last_ns
-                last_ns = message["time_ns"]
-                due_s += min(max(pause_ns / 1e9, 0), _LONGEST_PAUSE_S) / speed
-                time.sleep(max(0, due_s - time.monotonic()))
-                forwarder.send(pack(message))
-            frames = message["frame"] + 1 - first["frame"]
-            elapsed_ns = last_ns + step_ns - first["time_ns"]
-        time.sleep(0.1)
-    finally:
-        forwarder.close()

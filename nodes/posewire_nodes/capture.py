@@ -42,7 +42,7 @@ class Capture:
         self._node = node
         self._plan = node.plan
         self._source = source
-        self._ring = RingWriter(node.plan.folder)
+        self._ring = RingWriter(node.plan.folder, 1 if node.plan.is_photograph else SLOTS)
         self._control, self._budget_ms = open_socket(node.context, zmq.PULL), node.plan.budget_ms
         self._written = dict.fromkeys(node.plan.outputs, -1)
         bind(self._control, node.plan.endpoints["control"])

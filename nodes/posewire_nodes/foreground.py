@@ -1,6 +1,6 @@
 """The foreground node."""
 
-from posewire.foreground.stage import ForegroundStage
+from posewire.foreground.stage import ALL_VIEWS, ForegroundStage
 from posewire.rehearsal import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
@@ -23,10 +23,9 @@ def serve(node: Node) -> None:
     for tick in frames:
         heard = tick.earlier_frames(feedback)
         node.begin()
-        if tick.budget_s:
-            proposals = stage.step(tick.frame, heard, max(1, int(tick.budget_s / _BUDGET_A_VIEW_S)))
-        else:
-            proposals = stage.step(tick.frame, heard)
+        views = max(1, int(tick.budget_s / _BUDGET_A_VIEW_S)) if tick.budget_s else ALL_VIEWS
+        # In the second pass of `flow`, everyone has been found already.
+        proposals = stage.step(tick.frame, heard, views if node.plan.trajectories is None else 0)
         if not map_wanted:  # it is most of the message
             proposals.probability = None
         if frames.pixels.intact(tick.notice):

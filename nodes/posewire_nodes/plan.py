@@ -32,5 +32,9 @@ class Plan:
     resume_frame: int = 0  # for a capture node that is restarted
 
     @property
+    def is_photograph(self) -> bool:
+        return self.source is not None and self.source.count == 1 and not self.loop
+
+    @property
     def watched(self) -> bool:
         return "web" in self.outputs

@@ -65,7 +65,5 @@ def serve(node: Node) -> None:
             )
         if closed(1):
             return
-    while (
-        node.plan.source and node.plan.source.count == 1 and not closed(50)
-    ):  # a photograph stays up
+    while node.plan.is_photograph and not closed(50):
         node.check()

@@ -6,6 +6,8 @@ from msgspec import Struct
 from posewire.calibration import Calibration
 from posewire.poses import Ground
 
+MODES = 3  # candidates for each joint
+
 
 class Frame(Struct):
     index: int

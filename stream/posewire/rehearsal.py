@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from posewire.articulation.joint_body import MODES
 from posewire.articulation.stage import ArticulationStage
 from posewire.association import merged
 from posewire.association.appearance import describe
@@ -16,7 +15,7 @@ from posewire.budget import best_quality
 from posewire.filtering.stage import CondensationStage
 from posewire.foreground.egomotion import IDENTITY
 from posewire.foreground.stage import ForegroundStage
-from posewire.messages import Frame, Parts, Proposals, Sighting, Track, Tracks
+from posewire.messages import MODES, Frame, Parts, Proposals, Sighting, Track, Tracks
 from posewire.scene.world import demo_scene
 from posewire.settings import GroundPlane, Settings
 from posewire.skeleton import JOINTS

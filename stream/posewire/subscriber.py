@@ -94,14 +94,8 @@ class Subscriber:
                 yield poses
 
     def _patience_ms(self, until_s: float) -> int:
-        return math.ceil(
-            1000
-            * max(
-                0.0,
-                min(until_s, self._heard_s + self._silence_s, time.monotonic() + 60)
-                - time.monotonic(),
-            )
-        )
+        left_s = min(until_s, self._heard_s + self._silence_s) - time.monotonic()
+        return math.ceil(1000 * min(max(left_s, 0.0), 60.0))
 
     def _take(self) -> Poses | None:
         if not self._socket.poll(0):

@@ -11,6 +11,7 @@ from posewire.articulation.stage import ArticulationStage
 from posewire.association.stage import AssociationStage
 from posewire.budget import best_quality
 from posewire.bus.topics import STAGES
+from posewire.checking import checked
 from posewire.errors import SettingsError
 from posewire.filtering.stage import CondensationStage
 from posewire.foreground.stage import ForegroundStage
@@ -19,7 +20,7 @@ from posewire.pixels import FrameError, as_bgr
 from posewire.poses import Poses
 from posewire.publishing import Publisher, new_run
 from posewire.rehearsal import rehearse
-from posewire.settings import Settings, checked
+from posewire.settings import Settings
 from posewire.threads import one_thread
 
 

@@ -17,6 +17,7 @@ MODULES = {
     "live": ("live", "scale", "start", "budgets", "cameras"),
     "accuracy": ("poses", "identities", "methods", "likelihoods", "evidence", "clips"),
     "steadiness": ("steadiness",),
+    "interfaces": ("commands", "calls"),
     "plumbing": ("formats", "subscribers", "pixels"),
     "endurance": ("faults", "soak"),
 }

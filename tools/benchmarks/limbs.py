@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 import typer
 
-from posewire.articulation.joint_body import JointBody, heatmap_peaks
+from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
+from posewire.articulation.peaks import heatmap_peaks
 from posewire.articulation.region import Region
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation

@@ -13,7 +13,8 @@ import typer
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from posewire.articulation.joint_body import JointBody, JointEstimate, heatmap_peaks
+from posewire.articulation.joint_body import JointBody, JointEstimate
+from posewire.articulation.peaks import heatmap_peaks
 from posewire.boxes import distinct
 from posewire.networks.detector import Detector, views
 from posewire.networks.parts import PartNetwork

@@ -11,10 +11,10 @@ import numpy as np
 
 from posewire.association.appearance import describe
 from posewire.association.stage import AssociationStage
+from posewire.checking import checked
 from posewire.foreground.egomotion import IDENTITY
 from posewire.messages import Frame, Proposals
 from posewire.scene.world import Scene
-from posewire.settings import checked
 from posewire.sources.files import Video
 from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
 from tools.processes import posewire

@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from posewire import fitted
-from posewire.articulation import joint_body, limb_body, region
+from posewire.articulation import joint_body, limb_body, peaks, region
 from posewire.networks.crops import CROP_SIZE, crop_window
 from posewire.pictorial.joint_prior import JointPrior
 from posewire.pictorial.limb_prior import LimbPrior
@@ -104,7 +104,7 @@ def fit(points: np.ndarray, boxes: np.ndarray) -> dict[str, np.ndarray]:
     points = points - (boxes[:, :2] + boxes[:, 2:] / 2) @ [[1], [1j]]
     points, boxes = np.concatenate([points, -points[:, FLIPPED].conj()]), np.tile(boxes, (2, 1))
     zoom = CROP_SIZE / np.array([crop_window(box)[2:] for box in boxes])
-    in_crop = (points.real * zoom[:, :1] + 1j * points.imag * zoom[:, 1:])[:, joint_body.ORDER]
+    in_crop = (points.real * zoom[:, :1] + 1j * points.imag * zoom[:, 1:])[:, peaks.ORDER]
     sticks = sticks_of(facing_camera(with_head(points))) * (1 / boxes[:, 2:].max(1)[:, None, None])
     has_legs, models = np.isfinite(points[:, KNEES]).any(1), {"completion": fit_completion(points)}
     for framing, chosen in (("full", has_legs), ("upper", ~has_legs)):

@@ -1,5 +1,7 @@
-"""Turn a run's two networks into the 8-bit ones that ship: python -m tools.networks.quantise
-RUN OUT"""
+"""Turn a run's two networks into the 8-bit ones that ship.
+
+python -m tools.networks.quantise RUN OUT
+"""
 
 import logging
 import re

@@ -5,8 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from posewire.articulation.joint_body import ORDER, JointBody
+from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
+from posewire.articulation.peaks import ORDER
 from posewire.articulation.region import LIMB_NAMES, Region
 from posewire.boxes import clipped
 from posewire.drawing import label

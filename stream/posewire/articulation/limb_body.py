@@ -9,9 +9,9 @@ import numpy as np
 
 from posewire import fitted
 from posewire.articulation import likelihoods
-from posewire.articulation.joint_body import MODES
 from posewire.articulation.region import ENDS, UNIT_PX, Region
 from posewire.compiled import kernel
+from posewire.messages import MODES
 from posewire.pictorial import Posterior
 from posewire.pictorial.limb_prior import SCALES, LimbGrid, LimbPrior
 from posewire.skeleton import JOINTS

@@ -24,18 +24,10 @@ def describe(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         top, bottom, reach, weight = _PARTS[part]
         bins = looks[index, part]
         for row, column in np.ndindex(_SAMPLES, _SAMPLES):
-            v = int(
-                min(
-                    max(y + height * (top + (bottom - top) * (row + 0.5) / _SAMPLES), 0),
-                    image.shape[0] - 1,
-                )
-            )
-            u = int(
-                min(
-                    max(x + width * (0.5 + reach * (2 * (column + 0.5) / _SAMPLES - 1)), 0),
-                    image.shape[1] - 1,
-                )
-            )
+            down = y + height * (top + (bottom - top) * (row + 0.5) / _SAMPLES)
+            across = x + width * (0.5 + reach * (2 * (column + 0.5) / _SAMPLES - 1))
+            v = int(min(max(down, 0), image.shape[0] - 1))
+            u = int(min(max(across, 0), image.shape[1] - 1))
             blue, green, red = float(image[v, u, 0]), float(image[v, u, 1]), float(image[v, u, 2])
             light = 0.114 * blue + 0.587 * green + 0.299 * red
             gain = 160 / (light + 80) / _CHROMA_STEP  # dark clothes differ by little

@@ -7,52 +7,23 @@ smoothed and their gaps filled, and a second pass plays them back in place of as
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from posewire.association.hypotheses import Scan, look_gain
+from posewire.association.paths import cheapest_paths
 from posewire.messages import Track, Trajectories
 
 _PERSON_COST = 7.0  # nats, for entering and leaving
+_LINK_COST, _LOYALTY = 1.5, 3.0  # for any link; and off one that the first pass made
+_USUAL_VARIANCES = np.square([0.1, 0.1, 0.12, 0.5])
 _CUT_GAP_S, _CUT_CLEAR = 0.35, 0.6
 _LONGEST_GAP_S = 4.0
 _LONGEST_FILL_S = 2.5
 _END_S = 1.0  # how much of a tracklet tells its velocity and look at one end
 _SMOOTH_S = 0.12
-
-
-def cheapest_paths(
-    costs: np.ndarray, path_cost: float, links: dict[tuple[int, int], float]
-) -> list[list[int]]:
-    """Disjoint paths through an acyclic graph, of least total cost. A path pays `path_cost`, its
-    nodes' `costs` and its `links`'.
-
-    With unit capacities, the flow is a perfect matching of nodes' exits to nodes' entries: a node
-    matched to itself is unused, and spare rows and columns stand for the source and the sink.
-    """
-    count = len(costs)
-    entries = [(first, second, cost) for (first, second), cost in links.items()]
-    entries += [(count + second, count + first, 0.0) for first, second in links]
-    for node in range(count):
-        entries += [
-            (node, node, -costs[node]),
-            (count + node, node, path_cost),
-            (node, count + node, 0.0),
-            (count + node, count + node, 0.0),
-        ]
-    if not entries:
-        return []
-    rows, columns, weights = map(np.array, zip(*entries, strict=True))
-    graph = coo_array((weights - weights.min() + 1, (rows, columns)), (2 * count, 2 * count))
-    following, paths = min_weight_full_bipartite_matching(graph.tocsr())[1], []
-    for start in np.sort(following[count:][following[count:] < count]):
-        paths.append([int(start)])
-        while following[paths[-1][-1]] < count:
-            paths[-1].append(int(following[paths[-1][-1]]))
-    return paths
 
 
 @dataclass
@@ -62,6 +33,30 @@ class _Tracklet:
     boxes: list[np.ndarray] = field(default_factory=list)  # centre x, centre y, width, height
     scores: list[float] = field(default_factory=list)
     looks: list[np.ndarray] = field(default_factory=list)
+
+
+class _End(NamedTuple):
+    box: np.ndarray
+    velocity: np.ndarray
+    doubt: float  # the velocity's variance
+    look: np.ndarray
+
+
+def _link_cost(tail: _End, head: _End, gap_s: float, carried: np.ndarray) -> float:
+    """In nats, that `head` goes on from `tail`, which the camera has meanwhile `carried`."""
+    size, doubts = (tail.box[2:].max() + head.box[2:].max()) / 2, tail.doubt + head.doubt
+    speed_variance = tail.doubt * head.doubt / doubts
+    travel = gap_s * speed_variance * (tail.velocity / tail.doubt + head.velocity / head.doubt)
+    x, y, _, height = head.box - tail.box - np.pad(carried + travel, (0, 2))
+    errors = np.array([x, y, height, head.velocity[0] - tail.velocity[0]]) / size
+    parallax = 0.3 * np.hypot(*carried) / size
+    place = 0.08**2 + gap_s**2 * speed_variance + 0.04 * gap_s**3 + parallax**2
+    variances = np.array(
+        [place, 0.08**2 + 0.2 * place, 0.12**2 + 0.01 * gap_s, doubts + 0.12 * gap_s + 0.04]
+    )
+    surprise = 4.5 * np.log1p((errors**2 / variances).sum() / 5)  # Student's, as for a match
+    vagueness = 0.5 * np.log(variances / _USUAL_VARIANCES).sum()
+    return surprise + vagueness + 0.4 * gap_s + _LINK_COST - look_gain(tail.look, head.look)
 
 
 class Survey:
@@ -103,12 +98,10 @@ class Survey:
                 latest[tree] = _Tracklet(tree)
                 tracklets.append(latest[tree])
             was_clear[tree] = clear > _CUT_CLEAR
-            for column, value in zip(
-                (latest[tree].frames, latest[tree].boxes, latest[tree].scores, latest[tree].looks),
-                (frame, box, score, look),
-                strict=True,
-            ):
-                column.append(value)  # type: ignore[attr-defined]
+            latest[tree].frames.append(frame)
+            latest[tree].boxes.append(box)
+            latest[tree].scores.append(score)
+            latest[tree].looks.append(look)
         return tracklets
 
     def _drift(self, box: np.ndarray, first: int, last: int) -> np.ndarray:
@@ -118,11 +111,8 @@ class Survey:
         ]
         return np.cumsum([np.zeros(2), *steps], axis=0)
 
-    def _end(
-        self, tracklet: _Tracklet, end: int
-    ) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
-        """At its first (0) or last (-1) frame: the box, the velocity, its variance, and the
-        look."""
+    def _end(self, tracklet: _Tracklet, end: int) -> _End:
+        """At its first (0) or last (-1) frame."""
         times = (
             np.array([self._times_s[frame] for frame in tracklet.frames])
             - self._times_s[tracklet.frames[end]]
@@ -136,7 +126,7 @@ class Survey:
         precision = centred @ centred / 0.06**2 + 1 / 0.7**2
         velocity = centred @ centres / 0.06**2 / precision
         look = np.sqrt(np.mean(np.square(np.array(tracklet.looks, np.float32)), 0))
-        return (
+        return _End(
             np.concatenate([centres.mean(0) - velocity * times.mean(), boxes[:, 2:].mean(0)]),
             velocity,
             1 / precision,
@@ -146,57 +136,19 @@ class Survey:
     def _links(self, tracklets: list[_Tracklet]) -> dict[tuple[int, int], float]:
         heads, tails = ([self._end(each, end) for each in tracklets] for end in (0, -1))
         starts_s, links = np.array([self._times_s[each.frames[0]] for each in tracklets]), {}
-        for first, (before, (box, velocity, doubt, look)) in enumerate(
-            zip(tracklets, tails, strict=True)
-        ):
+        for first, (before, tail) in enumerate(zip(tracklets, tails, strict=True)):
             end_s = self._times_s[before.frames[-1]]
             candidates = range(*np.searchsorted(starts_s, [end_s, end_s + _LONGEST_GAP_S], "right"))
             drift = (
-                self._drift(box, before.frames[-1], tracklets[candidates[-1]].frames[0])
+                self._drift(tail.box, before.frames[-1], tracklets[candidates[-1]].frames[0])
                 if candidates
                 else np.zeros((0, 2))
             )
             for second in candidates:
                 after = tracklets[second]
-                (later, later_velocity, later_doubt, later_look) = heads[second]
-                gap_s = starts_s[second] - end_s
-                size = (box[2:].max() + later[2:].max()) / 2
                 carried = drift[after.frames[0] - before.frames[-1]]
-                speed_variance = doubt * later_doubt / (doubt + later_doubt)
-                expected = (
-                    gap_s * speed_variance * (velocity / doubt + later_velocity / later_doubt)
-                )
-                errors = (
-                    np.concatenate(
-                        [
-                            later[:2] - box[:2] - carried - expected,
-                            later[3:] - box[3:],
-                            (later_velocity - velocity)[:1],
-                        ]
-                    )
-                    / size
-                )
-                place = (
-                    0.08**2
-                    + gap_s**2 * speed_variance
-                    + 0.04 * gap_s**3
-                    + (0.3 * np.hypot(*carried) / size) ** 2
-                )
-                variances = np.array(
-                    [
-                        place,
-                        0.08**2 + 0.2 * place,
-                        0.12**2 + 0.01 * gap_s,
-                        doubt + later_doubt + 0.12 * gap_s + 0.04,
-                    ]
-                )
-                usual = np.array([0.1**2, 0.1**2, 0.12**2, 0.5**2])
-                cost = (
-                    4.5 * np.log1p((errors**2 / variances).sum() / 5)
-                    + 0.5 * np.log(variances / usual).sum()
-                    + 0.4 * gap_s
-                )
-                cost -= look_gain(look, later_look) + 3.0 * (before.tree == after.tree) - 1.5
+                cost = _link_cost(tail, heads[second], starts_s[second] - end_s, carried)
+                cost -= _LOYALTY * (before.tree == after.tree)
                 if cost < _PERSON_COST:
                     links[first, second] = cost
         return links

@@ -47,16 +47,16 @@ def split(found: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarr
             for j in within[within > i]:
                 fit = overlaps(_hull(expected[i], expected[j])[None], found[m][None])[0][0, 0]
                 if fit > best:
-                    best, pair = fit, (i, j)
+                    best, pair = fit, (int(i), int(j))
         if pair[0] < 0:
             boxes[count], sources[count] = found[m], m
             count += 1
             continue
         hull = _hull(expected[pair[0]], expected[pair[1]])
-        for i in pair:
-            served[i] = True
-            if union[i].max() < _OWN or union[i].argmax() == m:
-                boxes[count] = _moved_to_fit(expected[i], hull, found[m])
-                sources[count], owners[count] = m, i
+        for person in pair:
+            served[person] = True
+            if union[person].max() < _OWN or union[person].argmax() == m:
+                boxes[count] = _moved_to_fit(expected[person], hull, found[m])
+                sources[count], owners[count] = m, person
                 count += 1
     return boxes[:count], sources[:count], owners[:count]

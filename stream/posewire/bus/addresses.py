@@ -1,5 +1,6 @@
 """Where each stream of a run is bound."""
 
+import contextlib
 import ipaddress
 import shutil
 import socket
@@ -54,23 +55,11 @@ def is_loopback(host: str) -> bool:
 def run_folder() -> Path:
     """A new folder that only this user can enter, for sockets and pixels; in memory if there is
     room."""
-    places = (
-        [_SHARED_MEMORY]
-        if _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free > _ROOM_BYTES
-        else []
-    )
-    usual = Path(tempfile.gettempdir())
-    for place in places:
-        try:
-            return Path(tempfile.mkdtemp(prefix="posewire-", dir=place))
-        except OSError:
-            continue
-    return Path(
-        tempfile.mkdtemp(
-            prefix="posewire-",
-            dir=usual if len(bytes(usual)) < _LONGEST_FOLDER or not zmq.has("ipc") else "/tmp",
-        )
-    )
+    with contextlib.suppress(OSError):
+        if shutil.disk_usage(_SHARED_MEMORY).free > _ROOM_BYTES:
+            return Path(tempfile.mkdtemp(prefix="posewire-", dir=_SHARED_MEMORY))
+    too_deep = zmq.has("ipc") and len(tempfile.gettempdirb()) >= _LONGEST_FOLDER
+    return Path(tempfile.mkdtemp(prefix="posewire-", dir="/tmp" if too_deep else None))
 
 
 def private_endpoint(folder: Path, name: str) -> str:
@@ -86,7 +75,7 @@ def endpoints(folder: Path, camera: int, bus: Bus | None) -> dict[str, str]:
         name: private_endpoint(folder, f"{camera}-{name}")
         for name in (*TOPICS, "control", "uploads")
     }
-    for offset, name in enumerate(_SHARED if bus else []):
-        assert bus is not None
-        found[name] = f"tcp://{bus.host(TOPICS[name].publisher)}:{bus.port + offset}"
+    if bus:
+        for port, name in enumerate(_SHARED, bus.port):
+            found[name] = f"tcp://{bus.host(TOPICS[name].publisher)}:{port}"
     return found

@@ -19,13 +19,13 @@ class _Ring:
             memory = mmap.mmap(file.fileno(), 0)
         self.path, self.stamps = path, np.frombuffer(memory, np.int64, SLOTS)
         self.images = np.frombuffer(memory, np.uint8, offset=_HEADER).reshape(
-            SLOTS, size[1], size[0], 3
+            -1, size[1], size[0], 3
         )
 
 
 class RingWriter:
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._slot, self._made = folder, 0, 0
+    def __init__(self, folder: Path, slots: int = SLOTS) -> None:
+        self._folder, self._slots, self._slot, self._made = folder, slots, 0, 0
         self._ring: _Ring | None = None
 
     def prepare(self, image: np.ndarray) -> _Ring:
@@ -37,16 +37,16 @@ class RingWriter:
             path = self._folder / f"pixels-{os.getpid()}-{self._made}"
             try:  # written out in full, since touching a page that cannot be had is a crash
                 with path.open("xb") as file:
-                    file.writelines([bytes(_HEADER), *[image.data] * SLOTS])
+                    file.writelines([bytes(_HEADER), *[image.data] * self._slots])
             except OSError as error:
                 raise PosewireError(
-                    f"no room for {SLOTS} frames in {self._folder.parent}: {error.strerror}"
+                    f"no room for frames in {self._folder.parent}: {error.strerror}"
                 ) from None
             self._ring = _Ring(str(path), image.shape[1::-1])
         return self._ring
 
     def put(self, image: np.ndarray, frame: int) -> tuple[str, int]:
-        ring, self._slot = self.prepare(image), (self._slot + 1) % SLOTS
+        ring, self._slot = self.prepare(image), (self._slot + 1) % self._slots
         ring.stamps[self._slot] = -1
         ring.images[self._slot] = image
         ring.stamps[self._slot] = frame

@@ -213,9 +213,8 @@ def observe(
             state, straight, crossed = states[block, particle], 1.0, 1.0
             for slot in range(SLOTS):
                 at, own = 3 * slot, BLOCKS[block, slot]
-                if (
-                    state[at] != before[at] or state[at + 1] != before[at + 1]
-                ):  # most are their neighbour's twin
+                # Most are their neighbour's twin.
+                if state[at] != before[at] or state[at + 1] != before[at + 1]:
                     before[at], before[at + 1] = state[at], state[at + 1]
                     # One that has been left behind on the background is surely lost.
                     beyond = max(

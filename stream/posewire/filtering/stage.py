@@ -3,11 +3,20 @@
 import numpy as np
 
 from posewire.articulation.completion import Completion
-from posewire.articulation.joint_body import MODES
 from posewire.boxes import clipped, longer_side, stacked
 from posewire.filtering.person import PersonFilter
 from posewire.foreground.egomotion import IDENTITY
-from posewire.messages import Feedback, Frame, Parts, Proposals, Quality, Sighting, Track, Tracks
+from posewire.messages import (
+    MODES,
+    Feedback,
+    Frame,
+    Parts,
+    Proposals,
+    Quality,
+    Sighting,
+    Track,
+    Tracks,
+)
 from posewire.poses import Person
 from posewire.settings import Settings
 from posewire.skeleton import ANKLES, EYES, JOINTS, flesh_corners

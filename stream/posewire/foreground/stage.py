@@ -19,6 +19,7 @@ from posewire.networks.detector import Detector, smallest_person, views
 from posewire.pixels import shrunk
 from posewire.settings import Settings
 
+ALL_VIEWS = 10**6
 _AREA, _SILHOUETTE_AREA = 160 * 120, 384 * 288  # limbs need more pixels than blobs do
 _NOTHING = np.zeros((0, 5))
 _BLOB_SCORE = 0.25  # weaker than most of the detector's, where a network will verify it
@@ -59,7 +60,9 @@ class ForegroundStage:
         self._grey: np.ndarray | None = None
         self._time_s = self._disturbed_s = frame.time_s
 
-    def step(self, frame: Frame, feedback: list[Feedback], most_views: int = 10**6) -> Proposals:
+    def step(
+        self, frame: Frame, feedback: list[Feedback], most_views: int = ALL_VIEWS
+    ) -> Proposals:
         """`most_views` is how many of the detector's views a live frame has time for."""
         if feedback:
             self._people, self._quality = feedback[-1].boxes, feedback[-1].quality

@@ -28,9 +28,7 @@ _STANDING = walking(0, vigour=0) - walking(0, vigour=0)[HIPS].mean(0)
 
 
 class GaitModel(NamedTuple):
-    pose: (
-        Regressor  # latent point to 51 coordinates, the phase's cosine and sine, cadence and speed
-    )
+    pose: Regressor  # latent point to 51 coordinates, the phase's cosine and sine, cadence, speed
     motion: Regressor  # to its change in STEP_S
     shape: Regressor  # latent point and heading to the silhouette's principal components
     mean_silhouette: np.ndarray
@@ -94,18 +92,8 @@ class GaitFilter:
             )
         if evidence.travel_px_s is not None:
             expected = outputs[:, -1] * np.exp(states[:, PACE]) * np.cos(states[:, HEADING])
-            total -= (
-                weight
-                * 2
-                * np.log1p(
-                    (
-                        (expected - evidence.travel_px_s * STATURE_M / evidence.height_px)
-                        / _TRAVEL_ERROR_M_S
-                    )
-                    ** 2
-                    / 2
-                )
-            )
+            error = expected - evidence.travel_px_s * STATURE_M / evidence.height_px
+            total -= 2 * weight * np.log1p((error / _TRAVEL_ERROR_M_S) ** 2 / 2)
         self._filter.weigh(total)
         return self._estimate(states, outputs)
 

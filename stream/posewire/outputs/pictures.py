@@ -42,9 +42,8 @@ class AnnotatedVideo(Output):
             )
             if not self._writer.isOpened():
                 raise PosewireError(f"cannot write the video {path}")
-        if (
-            shutil.disk_usage(path).free < 2**20
-        ):  # OpenCV would say nothing, and the index needs room
+        # OpenCV would say nothing, and the index needs room.
+        if shutil.disk_usage(path).free < 2**20:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         for _ in range(min(message["frame"] - self._frame - 1, round(_LONGEST_GAP_S * self.fps))):
             self._writer.write(self._held)

@@ -51,7 +51,7 @@ function drawPerson(pen, person, shown, pixel) {
     const figure = person.gait.joints_3d.map(([right, away, up]) => [x + width + metre * (0.4 + right), y + height / 2 - metre * (up + away / 4)]);
     drawSkeleton(pen, person.id, figure, figure.map(() => "seen"), 1.5 * pixel);
   }
-  const text = person.id + (person.ground ? `  ${Math.hypot(...person.ground.position_m).toFixed(1)} m` : "");
+  const text = person.id + (person.ground ? `: ${Math.hypot(...person.ground.position_m).toFixed(1)} m` : "");
   pen.save();
   pen.translate(x + width / 2, Math.max(y - 15 * pixel, 12 * pixel));
   pen.scale(hello.mirrored ? -pixel : pixel, pixel);

@@ -71,13 +71,8 @@ def edge_costs(region: Region) -> np.ndarray:
     outer, inner = rectangle_sums(
         region.pixels, region, np.stack([halves + slack, halves - slack]), _across
     )
-    return (
-        (inner - outer)
-        * (_EDGE_WEIGHT / (16 * halves[..., 0] * slack[..., 1])).astype(np.float32)[
-            ..., None, None, None
-        ]
-        * 4
-    )
+    areas = 4 * halves[..., 0] * slack[..., 1]
+    return (inner - outer) * (_EDGE_WEIGHT / areas).astype(np.float32)[..., None, None, None]
 
 
 class Likelihood(LimbLikelihood):
