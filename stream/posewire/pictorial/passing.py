@@ -6,12 +6,25 @@ Tables are flat, in the order (scale, angle, y, x). Indices are unsigned where a
 vectorise, since numba checks signed ones for wrapping.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from posewire.compiled import inlined, kernel
 
 _TILE = 2048  # elements: a tile's taps all run while it is in the first-level cache
 _LONG_RUN = 120
+
+
+class Model(NamedTuple):
+    """A tree in one semiring. Each array has a row for each part, which describes its edge."""
+
+    parents: np.ndarray
+    links: np.ndarray  # (parts, 2, links, 3): layer, dy, dx of its own anchors, then its parent's
+    factors: np.ndarray  # (parts, 2, links): what each link costs, or weighs
+    taps: np.ndarray  # (parts, 4, steps): the same for each step of the spring along each axis
+    shape: np.ndarray
+    summing: bool
 
 
 @inlined
@@ -221,18 +234,10 @@ def _plane_masks(like: np.ndarray, shape: np.ndarray, summing: bool) -> np.ndarr
 
 
 @kernel
-def collect(
-    unaries: np.ndarray,
-    parents: np.ndarray,
-    links: np.ndarray,
-    factors: np.ndarray,
-    taps: np.ndarray,
-    shape: np.ndarray,
-    summing: bool,
-    tables: np.ndarray,
-) -> None:
+def collect(unaries: np.ndarray, model: Model, tables: np.ndarray) -> None:
     """Leaves to root. Fills `tables` with, for each part: its subtree's belief, that belief at
     its anchor, its message to its parent, and that message swept over only scale and angle."""
+    parents, links, factors, taps, shape, summing = model
     beliefs, anchored, messages, turned = tables[0], tables[1], tables[2], tables[3]
     masks = _plane_masks(unaries, shape, summing)
     spare = np.empty((2, unaries.shape[1]), unaries.dtype)
@@ -258,17 +263,9 @@ def collect(
 
 
 @kernel
-def distribute(
-    unaries: np.ndarray,
-    parents: np.ndarray,
-    links: np.ndarray,
-    factors: np.ndarray,
-    taps: np.ndarray,
-    shape: np.ndarray,
-    summing: bool,
-    tables: np.ndarray,
-) -> np.ndarray:
+def distribute(unaries: np.ndarray, model: Model, tables: np.ndarray) -> np.ndarray:
     """Root to leaves, after `collect`. Returns every part's marginal."""
+    parents, links, factors, taps, shape, summing = model
     marginals, messages = unaries.copy(), tables[2]
     masks = _plane_masks(unaries, shape, summing)
     spare = np.empty((4, unaries.shape[1]), unaries.dtype)

@@ -4,6 +4,7 @@ sampling under (+, x). No argmin is stored: each is found again, at the one cell
 import numpy as np
 
 from posewire.compiled import inlined, kernel
+from posewire.pictorial.passing import Model
 
 
 @inlined
@@ -52,20 +53,12 @@ def _stretch(
 
 
 @kernel
-def trace(
-    uniforms: np.ndarray,
-    parents: np.ndarray,
-    links: np.ndarray,
-    factors: np.ndarray,
-    taps: np.ndarray,
-    shape: np.ndarray,
-    summing: bool,
-    tables: np.ndarray,
-) -> np.ndarray:
+def trace(uniforms: np.ndarray, model: Model, tables: np.ndarray) -> np.ndarray:
     """One pose for each row of `uniforms` (poses, parts, 3), undoing the sweeps in reverse order.
 
     Returns (poses, parts, 5): scale, angle, y, x, and the link by which the part hangs.
     """
+    parents, links, factors, taps, shape, summing = model
     scales, angles, height, width = shape
     grids = tables.reshape(len(tables), len(parents), scales, angles, height, width)
     beliefs, anchored, turned = grids[0], grids[1], grids[3]

@@ -80,15 +80,11 @@ class Tree:
                     np.where(costs <= max(limit, costs.min()), costs, np.inf) if length > 1 else 0
                 )
                 self._springs[part, axis, max(shape) - length : max(shape) + length - 1] = taps
-        grid = np.array(shape)
-        self._minimising = self._parents, self._links, self._link_costs, self._springs, grid, False
-        self._summing = (
-            self._parents,
-            self._links,
-            np.exp(-self._link_costs),
-            np.exp(-self._springs),
-            grid,
-            True,
+        self._minimising = passing.Model(
+            self._parents, self._links, self._link_costs, self._springs, np.array(shape), False
+        )
+        self._summing = self._minimising._replace(
+            factors=np.exp(-self._link_costs), taps=np.exp(-self._springs), summing=True
         )
 
     def _flat(self, unaries: np.ndarray) -> np.ndarray:
@@ -98,13 +94,10 @@ class Tree:
             )
         return np.ascontiguousarray(unaries, np.float32).reshape(self.parts, -1)
 
-    def _collect(self, tables: np.ndarray, model: tuple) -> np.ndarray:
+    def _collect(self, tables: np.ndarray, model: passing.Model) -> np.ndarray:
         collected = np.empty((4, *tables.shape), np.float32)
-        passing.collect(tables, *model, collected)  # type: ignore[call-arg]
+        passing.collect(tables, model, collected)
         return collected
-
-    def _trace(self, uniforms: np.ndarray, model: tuple, collected: np.ndarray) -> np.ndarray:
-        return trace(uniforms, *model, collected)  # type: ignore[call-arg]
 
     def best(self, unaries: np.ndarray) -> Solution:
         """Max-sum: the pose of least energy, given costs (parts, scales, angles, height, width)."""
@@ -112,9 +105,7 @@ class Tree:
         energy = float(collected[0, 0].min())
         if not energy < np.inf:
             raise ValueError("no pose of finite energy fits the grid")
-        return Solution(
-            self._trace(np.zeros((1, self.parts, 3)), self._minimising, collected)[0], energy
-        )
+        return Solution(trace(np.zeros((1, self.parts, 3)), self._minimising, collected)[0], energy)
 
     def posterior(self, unaries: np.ndarray) -> "Posterior":
         """Sum-product: the distribution in proportion to exp(-energy)."""
@@ -151,11 +142,9 @@ class Posterior:
     @cached_property
     def marginals(self) -> np.ndarray:
         """(parts, scales, angles, height, width); each part's sums to 1."""
-        tables = passing.distribute(self._likelihoods, *self._tree._summing, self._collected)
+        tables = passing.distribute(self._likelihoods, self._tree._summing, self._collected)
         return tables.reshape(-1, *self._tree.shape)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Exact, independent draws: (count, parts, 5), as in `Solution.labels`."""
-        return self._tree._trace(
-            rng.random((count, self._tree.parts, 3)), self._tree._summing, self._collected
-        )
+        return trace(rng.random((count, self._tree.parts, 3)), self._tree._summing, self._collected)
