@@ -11,7 +11,7 @@ from tools.networks import augment
 from tools.networks.corpus import Person
 from tools.networks.sampler import Sampler
 
-NOBODY_SHARE = 0.15
+NOBODY_SHARE = 0.22
 SIZE = np.array(CROP_SIZE)
 MASK_SIZE = (CROP_SIZE[0] // 4, CROP_SIZE[1] // 4)
 UNBOUNDED = np.array([-1e6, -1e6, 1e6, 1e6])
@@ -242,11 +242,12 @@ class PartSampler(Sampler):
         )
         if self.rng.random() < 0.15:  # someone has just walked out of this box
             self._paste_beside(pixels, np.array([28.0, 13, 68, 115]), self.rng.uniform(1.1, 1.5), 1)
-        pixels = augment.degraded(augment.recoloured(pixels, self.rng), self.rng, coarsest=0.5)
+        pixels = augment.degraded(augment.recoloured(pixels, self.rng), self.rng, coarsest=0.3)
         _blank_beyond(pixels, np.concatenate([shift, shift + zoom * picture.image.shape[1::-1]]))
         # People's crops often reach past their picture, so that must not be what gives them away.
-        edges = self.rng.uniform(0, 0.2, 4) * np.tile(SIZE, 2) * [1, 1, -1, -1] + [0, 0, *SIZE]
-        _blank_beyond(pixels, np.where(self.rng.random(4) < 0.2, edges, UNBOUNDED))
+        slack = self.rng.exponential(4, 4) * [-1, -1, 1, 1]
+        edges = box * np.tile(zoom, 2) + np.tile(shift, 2) + slack
+        _blank_beyond(pixels, np.where(self.rng.random(4) < 0.25, edges, UNBOUNDED))
         pixels = pixels[:, :: self.rng.choice([-1, 1])]
         nothing = np.zeros(JOINTS)
         return PartSample(

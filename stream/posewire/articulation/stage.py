@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from posewire.articulation import rivals, verification
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.turns import take_turns
@@ -75,14 +77,19 @@ class ArticulationStage:
             return _Visit(now, None, self._find(frame, track, box, 1.0, unjudged))
         reading, last = self._network(frame.image, box), self._visits.get(track.id, _NEVER)
         promising = not track.established and reading.presence > 0.5
-        if promising and overlaps(box[None], reading.box[None])[0].item() < 0.6:
+        near = longer_side(box) > 0.6 * min(frame.size)  # there are few such, and each matters
+        if promising and overlaps(box[None], reading.box[None])[0].item() < (0.85 if near else 0.6):
             reading = self._network(frame.image, clipped(reading.box, frame.size))  # better framed
         box = clipped(reading.box, frame.size)
-        odds = verification.log_odds(reading.presence, longer_side(box) / min(frame.size))
+        share = longer_side(box) / min(frame.size)
+        odds = verification.log_odds(reading.presence, share)
         belief = verification.judge(track, odds, last.belief, now - last.time_s)
-        gone = reading.visibility.max() < 0.5 and cut_at_one_side(box[None], frame.size[0])[0]
-        if belief is None or gone:
+        # A sliver at the frame's side may be anything, and a newcomer must show more of themself.
+        sliver = np.count_nonzero(reading.visibility > 0.5) < (1 if track.known else 3)
+        if belief is None or (sliver and cut_at_one_side(box[None], frame.size[0])[0]):
             return _Visit(now)
+        if not (track.known or (last.belief and last.belief.proven)):
+            belief = verification.unless_vague(belief, reading, share)
         sighting = self._find(frame, track, box, 1 / (1 + math.exp(-odds)), reading)
         sighting.proven = belief.proven
         return _Visit(now, belief, sighting)

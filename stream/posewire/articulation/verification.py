@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from posewire.messages import Track
+from posewire.networks.parts import Reading
 
 _OPTIMISM = 3.0  # the network saw six people for every empty crop, and proposals are mostly false
 _DETECTOR_WEIGHT = 2.5  # its focal loss draws its scores towards one half
@@ -12,6 +13,7 @@ _WITHIN_ANOTHER = 3.0  # a proposal inside someone's box is often a piece of the
 _DISMISSED, _NEUTRAL, _PROVEN = -0.7, 0.4, 2.5
 _RETURN, _STAY, _GLIMPSE = -0.5, -1.0, -4.0
 _MEMORY_S = 0.6
+_DEFINITE = -2.0  # nine in ten large people in held-out stills have sharper heatmaps
 
 
 class Belief(NamedTuple):
@@ -50,3 +52,10 @@ def judge(track: Track, odds: float, belief: Belief | None, elapsed_s: float) ->
         return Belief(recent) if odds > _GLIMPSE and recent > _STAY else None
     proof = belief.proof + 0.6 * (odds + belief.prior - _NEUTRAL)  # frames are not independent
     return Belief(recent, belief.prior, proof) if proof > _DISMISSED else None
+
+
+def unless_vague(belief: Belief, reading: Reading, share: float) -> Belief:
+    """For a newcomer. A pet or a heap of clothes can pass for a person, but has no clear skeleton;
+    so anyone large enough to show one is not proven until they do."""
+    vague = belief.proven and share > _FAR and reading.sharpness < _DEFINITE
+    return belief._replace(proof=_PROVEN - 0.1) if vague else belief

@@ -25,6 +25,13 @@ class Reading(NamedTuple):
     box: np.ndarray
 
     @property
+    def sharpness(self) -> float:
+        """The mean log-probability at the peaks of the eight surest heatmaps."""
+        cells = self.heatmaps.reshape(JOINTS, -1)
+        totals = np.exp(cells - cells.max(1, keepdims=True)).sum(1)
+        return -float(np.log(np.sort(totals)[:8]).mean())
+
+    @property
     def has_legs(self) -> bool:
         return max(self.visibility[KNEES[0] :].tolist()) > 0.4
 
