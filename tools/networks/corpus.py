@@ -4,6 +4,7 @@ import json
 import pickle
 import tomllib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Picture:
     image: np.ndarray
     corners: np.ndarray  # (people, 4)
     everyone: bool
+    animals: Sequence[np.ndarray] = ()  # corners of those that nobody rides or holds
 
 
 @dataclass
@@ -132,7 +134,7 @@ def _trim(person: Person) -> Person:
 
 
 def _picture(image: np.ndarray, corners: list[np.ndarray], everyone: bool) -> Picture:
-    zoom = min(1.0, (SCENE_PIXELS if everyone else 0.6 * SCENE_PIXELS) / max(image.shape))
+    zoom = min(1.0, SCENE_PIXELS / max(image.shape))
     return Picture(_shrunk(image, zoom), np.reshape(corners, (-1, 4)) * zoom, everyone)
 
 
@@ -179,13 +181,18 @@ def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Sour
     return source
 
 
-def _add_model_boxes(picture: Picture, corners: np.ndarray) -> None:
+def _sized(corners: np.ndarray) -> np.ndarray:
+    return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
+
+
+def _add_model_boxes(picture: Picture, boxes: dict[str, list]) -> None:
     """Where the model boxed someone whom people had labelled, their box is kept."""
-    sized = (
-        np.hstack([each[:, :2], each[:, 2:] - each[:, :2]]) for each in (corners, picture.corners)
-    )
-    new = overlaps(*sized)[0].max(1, initial=0) < 0.45
-    picture.corners, picture.everyone = np.vstack([picture.corners, corners[new]]), True
+    people, animals = (np.reshape(boxes[kind], (-1, 4)) for kind in ("people", "animals"))
+    if not picture.everyone:
+        new = overlaps(_sized(people), _sized(picture.corners))[0].max(1, initial=0) < 0.45
+        picture.corners, picture.everyone = np.vstack([picture.corners, people[new]]), True
+    taken = overlaps(_sized(picture.corners), _sized(animals))[1].max(0, initial=0)
+    picture.animals = animals[(taken < 0.35) & (_sized(animals)[:, 2:].max(1, initial=0) > 32)]
 
 
 def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
@@ -214,6 +221,6 @@ def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
         )
         if (run / f"{name}{MODEL_BOXES}").exists():
             for index, boxes in json.loads((run / f"{name}{MODEL_BOXES}").read_bytes()).items():
-                _add_model_boxes(source.pictures[int(index)], np.reshape(boxes, (-1, 4)))
+                _add_model_boxes(source.pictures[int(index)], boxes)
     corpus.mistakes = np.load(run / MISTAKES) if (run / MISTAKES).exists() else None
     return corpus

@@ -8,7 +8,7 @@ import numpy as np
 from posewire.networks.crops import CROP_SIZE, OUTSIDE, crop_window
 from posewire.skeleton import HIPS, JOINTS, MIRRORED, SHOULDERS, flesh_corners, stature
 from tools.networks import augment
-from tools.networks.corpus import Person
+from tools.networks.corpus import Person, Picture
 from tools.networks.sampler import Sampler
 
 NOBODY_SHARE = 0.22
@@ -77,7 +77,7 @@ class PartSampler(Sampler):
             frame[0] = corners[0] + self.rng.uniform(0, 0.5) * extent[0]
         elif draw < 0.28:
             frame[2] = corners[2] - self.rng.uniform(0, 0.5) * extent[0]
-        elif draw < 0.33:
+        elif draw < 0.36:
             frame[1] = corners[1] + self.rng.uniform(0, 0.5) * extent[1]
             frame[3] = corners[3] - self.rng.uniform(-0.4, 0.35) * extent[1]
         return frame if (known & _within(joints, frame)).sum() >= 4 else UNBOUNDED
@@ -222,17 +222,25 @@ class PartSampler(Sampler):
         best = fit[overlap.max(1, initial=0)[fit].argmax()] if self.rng.random() < 0.35 else fit[0]
         return np.concatenate([lows[best], lows[best] + extents[best]])
 
-    def _nobody(self) -> PartSample:
-        box = None
-        while box is None and self.mistakes is not None and self.rng.random() < 0.8:
+    def _nudged(self, corners: np.ndarray, spread: float) -> np.ndarray:
+        return corners + self.rng.normal(0, spread, 4) * np.tile(corners[2:] - corners[:2], 2)
+
+    def _decoy(self) -> tuple[Picture, np.ndarray]:
+        """A box round an animal, round an earlier mistake, or anywhere that nobody is."""
+        if self.animals and self.rng.random() < 0.18:
+            picture, corners = self.pick(self.animals)
+            return picture, self._nudged(corners, 0.12)
+        while self.mistakes is not None and self.rng.random() < 0.8:
             index, *corners, belief = self.pick(self.mistakes)
             if self.rng.random() < 0.2 + belief:
-                extent = np.tile(np.subtract(corners[2:], corners[:2]), 2)
-                picture = self.exhaustive[int(index)]
-                box = corners + self.rng.normal(0, 0.07, 4) * extent
-        while box is None:
+                return self.exhaustive[int(index)], self._nudged(np.array(corners), 0.07)
+        while True:
             picture = self.pick(self.scenes if self.rng.random() < 0.2 else self.exhaustive)
-            box = self._empty_box(picture.image, picture.corners)
+            if (box := self._empty_box(picture.image, picture.corners)) is not None:
+                return picture, box
+
+    def _nobody(self) -> PartSample:
+        picture, box = self._decoy()
         zoom, shift = _to_crop(box)
         pixels = cv2.warpAffine(
             picture.image,

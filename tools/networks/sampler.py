@@ -22,6 +22,7 @@ class Sampler:
             person for source in self.sources for person in source.people if person.mask is not None
         ]
         self.exhaustive, self.mistakes = corpus.exhaustive + rendered.pictures, corpus.mistakes
+        self.animals = [(picture, box) for picture in self.exhaustive for box in picture.animals]
 
     def pick(self, items: Sequence[Item]) -> Item:
         return items[self.rng.integers(len(items))]

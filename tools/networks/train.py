@@ -2,6 +2,7 @@
 
 python -m tools.networks.train parts RUN --labels LABELS --images IMAGES --samples 3000000
 python -m tools.networks.train detector RUN ... --start-from RUN/parts.pt
+python -m tools.networks.train parts RUN ... --refine stream/posewire/models/parts.onnx
 """
 
 import importlib
@@ -24,6 +25,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from tools.networks import corpus as corpora
 from tools.networks.depthwise import accelerate
+from tools.networks.restore import restore
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 HALF_PRECISION = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
@@ -119,6 +121,7 @@ def main(
     rate: float = 2e-3,
     decay: float = 0.05,
     start_from: Path | None = typer.Option(None, help="A checkpoint to take the trunk from."),
+    refine: Path | None = typer.Option(None, help="An exported network to train further."),
     threads: int = 1,
     workers: int = typer.Option(1, help="Processes that make samples; a GPU needs many."),
 ) -> None:
@@ -130,7 +133,7 @@ def main(
     )
     run.mkdir(parents=True, exist_ok=True)
     corpus, checkpoint = (corpora.load(sets, labels, images, run), run / f"{kind}.pt")
-    network = task.Network(pretrained=not (checkpoint.exists() or start_from)).to(
+    network = task.Network(pretrained=not (checkpoint.exists() or start_from or refine)).to(
         DEVICE, memory_format=torch.channels_last
     )
     average = AveragedModel(
@@ -143,6 +146,9 @@ def main(
         seen = saved["seen"]
         for each, state in zip(stateful, saved["states"], strict=True):
             each.load_state_dict(state)
+    elif refine:
+        sampler = task.Sampler(corpus, 0)
+        restore(network, refine, on_device(stacked([sampler() for _ in range(256)])).pixels)
     elif start_from:
         weights = torch.load(start_from, DEVICE)["states"][0]
         network.load_state_dict(
