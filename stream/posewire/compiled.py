@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,8 +16,13 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 def kernel(function: Function) -> Function:
     compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", nogil=True)
+    # Kept beside the source, a cache would outlive an uninstall and hide the next install.
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    config.CACHE_DIR = chosen or user_cache_dir("posewire")
     with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on each start
         compiled.enable_caching()
+    config.CACHE_DIR = chosen
     KERNELS.append(compiled)
     return cast(Function, compiled)
 
