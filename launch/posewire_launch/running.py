@@ -1,6 +1,7 @@
 """A run from start to finish: check, warm up, supervise, clear up."""
 
 import contextlib
+import gc
 import shutil
 from collections.abc import Callable, Iterator
 
@@ -67,6 +68,7 @@ def _warm_up(plan: Plan, nodes: tuple[str, ...] | None) -> None:
         for stage in stages_among(nodes):
             step(stage)
             rehearse(stage, plan.settings)
+    gc.freeze()  # poses pass through this process, and a full collection would hold up several
 
 
 def _frames(plan: Plan) -> int | None:

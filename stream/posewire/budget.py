@@ -13,7 +13,8 @@ _CALM_S, _LONGEST_CALM_S = 0.5, 8.0
 _HOPELESS_S = 2.0
 _REFRESH_HZ = 4.0
 # How many times fewer particles; coarseness; the share of the crops; how much slower the detector;
-# and whether there is optical flow.
+# and whether there is optical flow. A crowd falls apart on one crop a frame, so no rung goes that
+# low: articulation leaves the second out only in the frames that have no time for it.
 _RUNGS = (
     (1, 0, 1, 1, True),
     (2, 1, 1, 1, True),
@@ -22,8 +23,7 @@ _RUNGS = (
     (4, 1, 0.43, 1.5, True),
     (8, 2, 0.29, 2, True),
     (8, 2, 0.29, 2, False),
-    (8, 2, 0.14, 2, False),
-    (8, 2, 0.14, 4, False),
+    (8, 2, 0.29, 4, False),
 )
 
 

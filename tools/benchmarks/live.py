@@ -1,6 +1,7 @@
 """The live promise, as an outside subscriber sees it."""
 
 import contextlib
+import gc
 import itertools
 import json
 import sys
@@ -24,6 +25,7 @@ SEQUENCE = "MOT17-09"
 def heard(*arguments: object, meanwhile: Callable[[dict], None] = lambda _: None) -> list[dict]:
     """Every message of a live run, each with its `delay_ms` from capture to here."""
     endpoint, messages = free_endpoint(), []
+    gc.freeze()  # or this listener would stall for several frames to look through its libraries
     with (
         Subscriber(endpoint, newest_only=False, silence_s=600) as subscriber,
         started(
