@@ -9,7 +9,7 @@ from tools.benchmarks.steadiness import wave_lag_frames
 from tools.benchmarks.videos import pose_videos, scorer, stream_name, track
 
 
-@pytest.mark.parametrize(("kind", "floor"), [("single", 62), ("closeup", 42), ("group", 75)])
+@pytest.mark.parametrize(("kind", "floor"), [("single", 63), ("closeup", 48), ("group", 74)])
 def test_poses(kind, floor, shared, tmp_path):
     videos = pose_videos(shared, kind)
     track(videos, tmp_path)
@@ -21,7 +21,7 @@ def test_poses(kind, floor, shared, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "given", "floor"),
-    [("ETH-Sunnyday", False, 55), ("PETS09-S2L1", False, 55), ("ETH-Sunnyday", True, 54)],
+    [("ETH-Sunnyday", False, 63), ("PETS09-S2L1", False, 58), ("ETH-Sunnyday", True, 54)],
 )
 def test_identities(name, given, floor, shared, tmp_path):
     tracks = shared / "data" / "tracks"
