@@ -22,7 +22,8 @@ def serve(node: Node) -> None:
     proposals, tracks, parts = node.inlet("proposals"), node.inlet("tracks"), node.inlet("parts")
     poses_out, feedback_out = node.outlet("poses"), node.outlet("feedback")
     for tick in Frames(node):
-        quality, reserve_s = controller.quality, 1.3 * own_s + _DELIVERY_S + _DELIVERY * tick.budget_s
+        quality = controller.quality
+        reserve_s = 1.3 * own_s + _DELIVERY_S + _DELIVERY * tick.budget_s
         found = tick.this_frame(parts, 1 - reserve_s / tick.budget_s if tick.budget_s else 1)
         heard = tick.this_frame(proposals, 0), tick.this_frame(tracks, 0), found
         node.begin()
