@@ -89,12 +89,14 @@ def live(shared: Path, scratch: Path) -> None:
         messages = heard(
             video, meanwhile=lambda message: stack.close() if message["frame"] >= 150 else None
         )
-    lowered = [
-        message["frame"] for message in messages if message["quality"] != messages[0]["quality"]
+    best = [
+        message["frame"]
+        for message in messages
+        if message["frame"] > 150 and message["quality"] == messages[0]["quality"]
     ]
     print(
         "with the load gone after frame 150 of 525, "
-        f"quality was last lowered in frame {max(lowered, default=None)}",
+        f"quality was back at its best in frame {min(best, default=None)}",
         flush=True,
     )
 
