@@ -9,7 +9,7 @@ from tools.benchmarks.steadiness import wave_lag_frames
 from tools.benchmarks.videos import pose_videos, scorer, stream_name, track
 
 
-@pytest.mark.parametrize(("kind", "floor"), [("single", 63), ("closeup", 48), ("group", 74)])
+@pytest.mark.parametrize(("kind", "floor"), [("single", 63), ("closeup", 48), ("group", 75)])
 def test_poses(kind, floor, shared, tmp_path):
     videos = pose_videos(shared, kind)
     track(videos, tmp_path)
