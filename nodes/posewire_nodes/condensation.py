@@ -10,7 +10,8 @@ from posewire.rehearsal import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 
-_DELIVERY_S, _DELIVERY = 0.001, 0.07  # the way to a subscriber; of the budget, for waking late
+_DELIVERY_S = 0.001  # the way to a subscriber
+_WAKING = 0.07  # of the budget, for waking late
 _MISSED = 1.1  # budgets: what a frame is taken to need when articulation's result never came
 
 
@@ -23,7 +24,7 @@ def serve(node: Node) -> None:
     poses_out, feedback_out = node.outlet("poses"), node.outlet("feedback")
     for tick in Frames(node):
         quality = controller.quality
-        reserve_s = 1.3 * own_s + _DELIVERY_S + _DELIVERY * tick.budget_s
+        reserve_s = 1.3 * own_s + _DELIVERY_S + _WAKING * tick.budget_s
         found = tick.this_frame(parts, 1 - reserve_s / tick.budget_s if tick.budget_s else 1)
         heard = tick.this_frame(proposals, 0), tick.this_frame(tracks, 0), found
         node.begin()

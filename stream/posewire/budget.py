@@ -8,7 +8,7 @@ from posewire.messages import Quality
 from posewire.settings import Settings
 
 _TARGET = 0.88  # of the budget; the nodes' deadlines catch what no average foresees
-_CALM, _IDLE = 0.77, 0.45  # of the budget, for the next rung up
+_CALM_LOAD, _IDLE_LOAD = 0.77, 0.45  # of the budget, for the next rung up
 _WINDOW = 6  # frames
 _CALM_S, _LONGEST_CALM_S = 0.5, 8.0
 _HOPELESS_S = 2.0
@@ -104,9 +104,9 @@ class BudgetController:
                     self._raised_s = -float("inf")
                 reach = range(self._rung + 1, min(lowest, self._rung + 3) + 1)
                 self._move(next((rung for rung in reach if load_at(rung) <= _TARGET), reach[-1]))
-        elif self._rung and load_at(self._rung - 1) < _CALM:
+        elif self._rung and load_at(self._rung - 1) < _CALM_LOAD:
             self._calm_since_s = time_s if self._calm_since_s is None else self._calm_since_s
-            if load_at(self._rung - 1) < _IDLE:  # the load has gone: no need to be wary
+            if load_at(self._rung - 1) < _IDLE_LOAD:  # the load has gone: no need to be wary
                 self._calm_s = max(_CALM_S, 0.98 * self._calm_s)
             if time_s - self._calm_since_s >= self._calm_s and len(self._loads) == _WINDOW:
                 self._raised_s = time_s
