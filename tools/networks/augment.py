@@ -12,6 +12,24 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
 
 
+def quarter_turn(quarters: int) -> np.ndarray:
+    return np.linalg.matrix_power(np.array([[0.0, -1], [1, 0]]), quarters % 4)
+
+
+def turned_corners(corners: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """Boxes' corners after a turn or a mirroring that keeps them square to the axes."""
+    return np.sort(corners.reshape(-1, 2, 2) @ turn.T, axis=1).reshape(corners.shape)
+
+
+def against_the_light(
+    image: np.ndarray, opacity: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Darkens whoever `opacity` covers, and burns out what is behind them."""
+    dark = cv2.convertScaleAbs(image, None, rng.uniform(0.08, 0.45), rng.uniform(0, 30))
+    bright = cv2.convertScaleAbs(image, None, rng.uniform(1, 2), rng.uniform(0, 90))
+    return cv2.blendLinear(dark, bright, opacity, 1 - opacity)
+
+
 def recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     saturation = 0.0 if rng.random() < 0.13 else rng.uniform(0.5, 1.3)
     mix = (_GREY + saturation * (np.eye(3) - _GREY)) * rng.normal(1, 0.06, (3, 1))
@@ -20,7 +38,10 @@ def recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     gain = rng.uniform(0.25, 0.6) if rng.random() < 0.12 else rng.uniform(0.7, 1.3)
     gamma = log_uniform(rng, 0.5, 2.6) if rng.random() < 0.25 else log_uniform(rng, 0.7, 1.4)
     curve = 255 * gain * _LEVELS**gamma + rng.uniform(-15, 25)
-    image = cv2.LUT(cv2.transform(image, mix), curve.clip(0, 255).astype(np.uint8))
+    curve = curve.clip(0, 255).astype(np.uint8)
+    if curve[round(cv2.mean(image)[1])] < 14:  # dark on dark leaves nothing to learn from
+        return image
+    image = cv2.LUT(cv2.transform(image, mix), curve)
     return _unevenly_lit(image, rng) if rng.random() < 0.2 else image
 
 

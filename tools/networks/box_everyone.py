@@ -62,7 +62,7 @@ def main(
         zip(files, corpora.load(sets, run, run, run).sources[name].pictures, strict=True)
     )
     boxed = {
-        index: boxes_in(model, picture.image)
+        index: boxes_in(model, picture.image())
         for index, (file, picture) in pictures
         if re.search(matching, file)
     }

@@ -1,30 +1,42 @@
-"""Reads COCO-format sets into memory, at the resolution that training needs."""
+"""Reads COCO-format sets into memory, compressed, at the resolution that training needs."""
 
 import json
 import pickle
 import tomllib
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from scipy.io import loadmat
 
 from posewire.boxes import overlaps
-from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
+from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, frontness, stature
 from tools.labels import image_files, is_held_out, read_labels
 
 SETS = Path(__file__).with_name("sets.toml")
 MISTAKES, MODEL_BOXES = "mistakes.npy", "-model-boxes.json"
-PERSON_PIXELS = 220
+PERSON_PIXELS = 240
 SCENE_PIXELS = 480
 
 
+def packed(image: np.ndarray) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 93])[1].tobytes()
+
+
 @dataclass
-class Person:
-    image: np.ndarray
+class _Photo:
+    jpeg: bytes
+
+    def image(self) -> np.ndarray:
+        return cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR)
+
+
+@dataclass
+class Person(_Photo):
     corners: np.ndarray  # left, top, right, bottom
     joints: np.ndarray  # (17, 2)
     trust: np.ndarray  # weight of each joint's position; 0 where it has none
@@ -32,11 +44,11 @@ class Person:
     true_box: bool = True
     mask: np.ndarray | None = None
     by_people: bool = False  # labelled by people, so fit to validate on
+    frontness: float = np.nan
 
 
 @dataclass
-class Picture:
-    image: np.ndarray
+class Picture(_Photo):
     corners: np.ndarray  # (people, 4)
     everyone: bool
     animals: Sequence[np.ndarray] = ()  # corners of those that nobody rides or holds
@@ -48,6 +60,7 @@ class Source:
     scene_share: float
     people: list[Person] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    heads: bool = False  # every picture is of one large head
 
 
 @dataclass
@@ -80,9 +93,7 @@ def _plausible(guess: np.ndarray, corners: np.ndarray, image_height: int) -> np.
 def _person(
     image: np.ndarray, corners: np.ndarray, labelled: np.ndarray | None, guess: np.ndarray | None
 ) -> Person:
-    person = Person(
-        image, corners, np.zeros((JOINTS, 2)), np.zeros(JOINTS), np.full(JOINTS, np.nan)
-    )
+    person = Person(b"", corners, np.zeros((JOINTS, 2)), np.zeros(JOINTS), np.full(JOINTS, np.nan))
     if guess is not None:
         kept = _plausible(guess, corners, len(image))
         person.joints[kept], person.trust[kept] = guess[kept, :2], 0.8
@@ -101,6 +112,9 @@ def _person(
         person.visible = np.nan_to_num(person.visible)
         person.visible[known] = np.where(labelled[known, 2] == 2, 1.0, 0.4)
         person.by_people = True
+    person.frontness = frontness(person.joints, person.trust > 0)
+    if guess is not None and person.frontness < -0.4:  # the teacher puts a face on a back, too
+        person.visible[:3] = 0.05
     return person
 
 
@@ -118,14 +132,14 @@ def _shrunk(image: np.ndarray, zoom: float) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def _trim(person: Person) -> Person:
+def _trim(person: Person, image: np.ndarray) -> Person:
     """Keep only the surroundings that a crop can reach."""
     side = (person.corners[2:] - person.corners[:2]).max()
     centre = (person.corners[:2] + person.corners[2:]) / 2
     left, top = origin = np.maximum(centre - 0.9 * side, 0).astype(int)
     right, bottom = (centre + 0.9 * side).astype(int) + 1
     zoom = min(1.0, PERSON_PIXELS / side)
-    person.image = _shrunk(person.image[top:bottom, left:right], zoom)
+    person.jpeg = packed(_shrunk(image[top:bottom, left:right], zoom))
     if person.mask is not None:
         person.mask = _shrunk(person.mask[top:bottom, left:right], zoom)
     person.joints = (person.joints - origin + 0.5) * zoom - 0.5
@@ -133,23 +147,35 @@ def _trim(person: Person) -> Person:
     return person
 
 
-def _picture(image: np.ndarray, corners: list[np.ndarray], everyone: bool) -> Picture:
+def _picture(
+    image: np.ndarray, corners: list[np.ndarray], everyone: bool, animals: Sequence[list] = ()
+) -> Picture:
     zoom = min(1.0, SCENE_PIXELS / max(image.shape))
-    return Picture(_shrunk(image, zoom), np.reshape(corners, (-1, 4)) * zoom, everyone)
+    picture = Picture(packed(_shrunk(image, zoom)), np.reshape(corners, (-1, 4)) * zoom, everyone)
+    _add_animals(picture, np.reshape(animals, (-1, 2, 2)).cumsum(1).reshape(-1, 4) * zoom)
+    return picture
 
 
-def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Source:
-    source = Source(entry["share"], entry["scene_share"])
+def _read_set(entry: dict, labels: Path, images: Path) -> tuple[Source, Source]:
+    """What to train on, and what is held out."""
+    source, held_out = Source(0, 0), Source(0, 0)
     files = image_files(images / entry["images"], labels / entry["images"])
-    by_people, by_model = (
-        read_labels(labels / entry[key]) if key in entry else None
+    label_files = [
+        (labels if (labels / entry[key]).exists() else images) / entry[key]
+        if key in entry
+        else None
         for key in ("labels", "model_joints")
-    )
-    in_file = defaultdict(list)
+    ]
+    by_people, by_model = (read_labels(file) if file else None for file in label_files)
+    listed = json.loads((label_files[0] or label_files[1]).read_bytes())["images"]
+    animals = {Path(each["file_name"]).name: each.get("animals", []) for each in listed}
+    in_file = {name: [] for name in animals}
     for index, (name, annotation, _) in enumerate(by_people or by_model or []):
         joints = [rows[index][2][:JOINTS] if rows else None for rows in (by_people, by_model)]
         in_file[name].append((annotation, *joints))
     for name, rows in in_file.items():
+        if name not in files or not (rows or entry.get("everyone")):
+            continue
         image = cv2.imread(str(files[name]), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
         into, boxes = held_out if is_held_out(name) else source, []
         for annotation, labelled, guess in rows:
@@ -172,13 +198,12 @@ def _read_set(entry: dict, labels: Path, images: Path, held_out: Source) -> Sour
                 person.corners = person.corners.clip(0, image.shape[1::-1] * 2)
             boxes.append(person.corners)
             if not annotation.get("iscrowd") and min(width, height) >= 8 and height >= 24:
-                into.people.append(_trim(person))
-        if source.scene_share:
+                into.people.append(_trim(person, image))
+        if entry["scene_share"]:
             crowded = any(annotation.get("iscrowd") for annotation, *_ in rows)
-            into.pictures.append(
-                _picture(image, boxes, entry.get("everyone", False) and not crowded)
-            )
-    return source
+            everyone = entry.get("everyone", False) and not crowded
+            into.pictures.append(_picture(image, boxes, everyone, animals[name]))
+    return source, held_out
 
 
 def _sized(corners: np.ndarray) -> np.ndarray:
@@ -191,34 +216,39 @@ def _add_model_boxes(picture: Picture, boxes: dict[str, list]) -> None:
     if not picture.everyone:
         new = overlaps(_sized(people), _sized(picture.corners))[0].max(1, initial=0) < 0.45
         picture.corners, picture.everyone = np.vstack([picture.corners, people[new]]), True
+    _add_animals(picture, animals)
+
+
+def _add_animals(picture: Picture, animals: np.ndarray) -> None:
     taken = overlaps(_sized(picture.corners), _sized(animals))[1].max(0, initial=0)
     picture.animals = animals[(taken < 0.35) & (_sized(animals)[:, 2:].max(1, initial=0) > 32)]
 
 
+def _read_scenes(folders: list[Path]) -> list[Picture]:
+    paths = sorted(image_files(*folders).values())
+    return [_picture(cv2.imread(str(path)), [], True) for path in paths]
+
+
+def _cached(file: Path, read: Callable[[], Any]) -> Any:
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.with_suffix(".part").write_bytes(pickle.dumps(read()))
+        file.with_suffix(".part").replace(file)
+    return pickle.loads(file.read_bytes())
+
+
 def load(sets: Path, labels: Path, images: Path, run: Path) -> Corpus:
     """Read every set, or the run's cache of an earlier reading."""
-    cache = run / "corpus.index"
-    plan = tomllib.loads(sets.read_text(encoding="utf-8"))
-    if not cache.exists():
-        held_out = Source(0, 0)
-        sources = {
-            name: _read_set(entry, labels, images, held_out) for name, entry in plan["sets"].items()
-        }
-        empty = image_files(*(images / folder for folder in plan["scenes"])).values()
-        scenes = [_picture(cv2.imread(str(path)), [], True) for path in sorted(empty)]
-        # Out of band, the pixels can be mapped: runs start at once, and share their memory.
-        buffers: list[pickle.PickleBuffer] = []
-        index = pickle.dumps(Corpus(sources, scenes, held_out), 5, buffer_callback=buffers.append)
-        with cache.with_suffix(".pixels").open("wb") as pixels:
-            lengths = [pixels.write(buffer) for buffer in buffers]
-        cache.write_bytes(pickle.dumps((index, lengths)))
-    index, lengths = pickle.loads(cache.read_bytes())
-    mapped = np.asarray(np.memmap(cache.with_suffix(".pixels"), np.uint8, "r"))
-    corpus = pickle.loads(index, buffers=np.split(mapped, np.cumsum(lengths)[:-1]))
-    for name, source in corpus.sources.items():  # the mixture may change between runs
-        source.share, source.scene_share = (
-            plan["sets"][name][key] for key in ("share", "scene_share")
-        )
+    plan, cache = tomllib.loads(sets.read_text(encoding="utf-8")), run / "corpus"
+    folders = [images / folder for folder in plan["scenes"]]
+    corpus = Corpus({}, _cached(cache / "scenes", partial(_read_scenes, folders)), Source(0, 0))
+    for name, entry in plan["sets"].items():
+        source, held_out = _cached(cache / f"{name}.set", partial(_read_set, entry, labels, images))
+        source.share, source.scene_share = entry["share"], entry["scene_share"]
+        source.heads = entry.get("heads", False)
+        corpus.sources[name] = source
+        corpus.held_out.people += held_out.people
+        corpus.held_out.pictures += held_out.pictures
         if (run / f"{name}{MODEL_BOXES}").exists():
             for index, boxes in json.loads((run / f"{name}{MODEL_BOXES}").read_bytes()).items():
                 _add_model_boxes(source.pictures[int(index)], boxes)

@@ -7,11 +7,11 @@ import numpy as np
 
 from posewire.networks.crops import OUTSIDE
 from tools.networks import augment
-from tools.networks.corpus import Picture
 from tools.networks.sampler import Sampler
 
 SIZE, STRIDE = (192, 160), 8
 SHORTEST_PX = 16
+_QUARTERS = 30 * [0] + 3 * [1, 3] + [2]
 _X, _Y = np.meshgrid(*((np.arange(side // STRIDE) + 0.5) * STRIDE for side in SIZE))
 
 
@@ -31,10 +31,10 @@ def with_targets(
     for whole, (left, top, right, bottom) in zip(people, in_view, strict=True):
         width, height = right - left, bottom - top
         covered = (left - 4 < _X) & (right + 4 > _X) & (top - 4 < _Y) & (bottom + 4 > _Y)
-        sliver = width * height < 0.3 * (whole[2:] - whole[:2]).prod() and (
-            top > whole[1] or min(width, height) < 40
-        )
-        if height < SHORTEST_PX or not 4 < width < 2.5 * height or sliver:
+        # A face that fills the window, or a pair of legs, is a person; a strip of someone is not.
+        piece = width * height < 0.3 * (whole[2:] - whole[:2]).prod()
+        sliver = piece and min(width, height) < (70 if top > whole[1] else 40)
+        if max(width, height) < SHORTEST_PX or min(width, height) <= 4 or sliver:
             empty_weight[covered] = 0
             continue
         empty_weight[covered] = np.maximum(empty_weight[covered], 0.7)
@@ -50,45 +50,52 @@ def with_targets(
 
 
 def placed(
-    picture: Picture, zoom: np.ndarray, shift: np.ndarray
+    image: np.ndarray, corners: np.ndarray, zoom: np.ndarray, shift: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The window's pixels, where it lies within the picture, and its people's corners."""
     to_window = np.column_stack([np.diag(zoom), shift])
-    image = picture.image if zoom[1] > 0.45 else cv2.blur(picture.image, (2, 2))
+    image = image if zoom[1] > 0.45 else cv2.blur(image, (2, 2))
     inside = cv2.warpAffine(np.ones(image.shape[:2], np.uint8), to_window, SIZE)
-    people = np.sort(picture.corners.reshape(-1, 2, 2) * zoom + shift, axis=1).reshape(-1, 4)
+    people = np.sort(corners.reshape(-1, 2, 2) * zoom + shift, axis=1).reshape(-1, 4)
     return cv2.warpAffine(image, to_window, SIZE, borderValue=OUTSIDE), inside, people
 
 
 class DetectorSampler(Sampler):
+    def _aim(self, limit: np.ndarray, corners: np.ndarray, head: bool) -> tuple[float, np.ndarray]:
+        """A zoom, and the point of the picture that is to be near the window's middle."""
+        rng, size = self.rng, np.array(SIZE)
+        if not len(corners) or (rng.random() < 0.3 and not head):
+            return (size / limit).max() * augment.log_uniform(rng, 0.8, 2.2), rng.random(2) * limit
+        left, top, right, bottom = self.pick(corners)
+        middle, height = (left + right) / 2, max(bottom - top, 1)
+        if head:
+            return augment.log_uniform(rng, 160, 480) / height, np.array([middle, top + height / 2])
+        if height > max(120, 1.7 * (right - left)) and rng.random() < 0.25:  # their legs alone
+            zoom = rng.uniform(170, 330) / height
+            return zoom, np.array([middle, top + rng.uniform(0.3, 0.55) * height + 80 / zoom])
+        zoom = augment.log_uniform(rng, 22, 330) / max(height, right - left)
+        zoom = np.clip(zoom, 0.8 * (size / limit).min(), 3)
+        return zoom, np.array([middle, top + min(height / 2, 50 / zoom)])
+
     def __call__(self) -> DetectorSample:
-        rng, staged = self.rng, self.rng.random() < 0.3
-        picture = self.pick(
-            self.scenes
-            if staged
-            else self.pick_source([each.scene_share for each in self.sources]).pictures
-        )
-        limit, size = np.array(picture.image.shape[1::-1]), np.array(SIZE)
-        zoom = (size / limit).max() * augment.log_uniform(rng, 0.8, 2.2)
-        focus = rng.random(2) * limit
-        if len(picture.corners) and rng.random() < 0.7:
-            left, top, right, bottom = self.pick(picture.corners)
-            zoom = np.clip(
-                augment.log_uniform(rng, 22, 330) / max(bottom - top, 1),
-                0.8 * (size / limit).min(),
-                3,
-            )
-            focus = np.array([(left + right) / 2, top + min((bottom - top) / 2, 50 / zoom)])
-        zoom = zoom * np.array([rng.uniform(0.85, 1.15), 1])
-        slack = size - limit * zoom
-        shift = np.clip(
-            size * rng.uniform(0.2, 0.8, 2) - focus * zoom,
-            np.minimum(slack, 0),
-            np.maximum(slack, 0),
-        )
+        rng, staged = self.rng, self.rng.random() < 0.22
+        source = self.pick_source([each.scene_share for each in self.sources])
+        picture = self.pick(self.scenes if staged else source.pictures)
+        image, corners, size = picture.image(), picture.corners, np.array(SIZE)
+        zoom, focus = self._aim(np.array(image.shape[1::-1]), corners, source.heads)
+        if quarters := self.pick(_QUARTERS):
+            turn = augment.quarter_turn(quarters)
+            origin = augment.turned_corners(np.array([0, 0, *image.shape[1::-1]]), turn)[:2]
+            corners = augment.turned_corners(corners, turn) - np.tile(origin, 2)
+            image, focus = np.ascontiguousarray(np.rot90(image, -quarters)), turn @ focus - origin
+        squat = rng.uniform(0.6, 0.85) if rng.random() < 0.08 else 1  # as seen from the ceiling
+        zoom = zoom * np.array([rng.uniform(0.85, 1.15), squat])
+        slack = size - image.shape[1::-1] * zoom
+        shift = size * rng.uniform([0.2, 0.3], [0.8, 0.7]) - focus * zoom
+        shift = shift.clip(np.minimum(slack, 0), np.maximum(slack, 0))
         if rng.random() < 0.5:
             zoom[0], shift[0] = -zoom[0], size[0] - shift[0]
-        pixels, inside, people = placed(picture, zoom, shift)
+        pixels, inside, people = placed(image, corners, zoom, shift)
         if not inside.all() and rng.random() < 0.6:
             pixels, inside = cv2.copyTo(pixels, inside, self.scenery(SIZE)), np.ones_like(inside)
         if inside.all() and rng.random() < (0.7 if staged else 0.12):
@@ -107,7 +114,9 @@ class DetectorSampler(Sampler):
                 ]
             )
             centre = beside if self.rng.random() < 0.5 else self.rng.random(2) * SIZE
-            corners = self.paste_someone(pixels, centre, height)[1]
+            opacity, corners = self.paste_someone(pixels, centre, height)
+            if self.rng.random() < 0.08:
+                pixels[:] = augment.against_the_light(pixels, opacity, self.rng)
             shared = (
                 (np.minimum(people[:, 2:], corners[2:]) - np.maximum(people[:, :2], corners[:2]))
                 .clip(0)

@@ -15,9 +15,7 @@ from tools.networks.detector_samples import (
     placed,
     with_targets,
 )
-
-Network, Sampler, BATCH = Detector, DetectorSampler, 32
-EXPORT = {"size": SIZE, "outputs": ["cells"], "any_size": True}
+from tools.networks.task import Task
 
 
 def _shapes(cells: Tensor) -> tuple[Tensor, Tensor]:
@@ -66,8 +64,9 @@ def losses(cells: Tensor, batch: DetectorSample) -> dict[str, Tensor]:
 def validation_samples(corpus: Corpus) -> list[DetectorSample]:
     samples = []
     for picture in (each for each in corpus.held_out.pictures if each.everyone):
-        zoom = np.full(2, (np.array(SIZE) / picture.image.shape[1::-1]).max())
-        pixels, _, people = placed(picture, zoom, np.zeros(2))
+        image = picture.image()
+        zoom = np.full(2, (np.array(SIZE) / image.shape[1::-1]).max())
+        pixels, _, people = placed(image, picture.corners, zoom, np.zeros(2))
         samples.append(
             with_targets(pixels, people, np.ones((SIZE[1] // STRIDE, SIZE[0] // STRIDE)))
         )
@@ -101,3 +100,17 @@ class Exported(nn.Module):
         return torch.cat(
             [score * (score >= functional.max_pool2d(score, 3, 1, 1)), *_shapes(cells)], 1
         )
+
+
+DETECTOR = Task(
+    size=SIZE,
+    batch=32,
+    network=Detector,
+    sampler=DetectorSampler,
+    losses=losses,
+    validation_samples=validation_samples,
+    validation_score=validation_score,
+    exported=Exported,
+    outputs=["cells"],
+    any_size=True,
+)

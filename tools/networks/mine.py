@@ -46,7 +46,7 @@ def main(run: Path, sets: Path = corpora.SETS) -> None:
     detector = Detector(str(run / "detector.onnx"))
     network = PartNetwork(Articulation(parts_model=str(run / "parts.onnx")))
     for index, picture in enumerate(corpus.exhaustive):
-        image = np.array(picture.image)
+        image = picture.image()
         boxes = proposals(detector, image)[:, :4]
         for box in boxes[clear_of_people(boxes, picture.corners)][:_MOST_A_PICTURE]:
             # A false track settles where the network's own box leads it, so follow it there.

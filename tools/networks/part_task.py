@@ -1,17 +1,17 @@
 """The part network's loss, its validation score, and the graph that is exported."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from posewire.networks.crops import CROP_SIZE
 from tools.networks.architecture import JOINTS, PartNetwork
 from tools.networks.corpus import Corpus
 from tools.networks.part_samples import PartSample, PartSampler, plain_sample
+from tools.networks.task import Task
 
-TARGET_SIGMA_PX = 2.6
-Network, Sampler, BATCH = PartNetwork, PartSampler, 64
-EXPORT = {"size": CROP_SIZE, "outputs": ["heatmaps", "facts"], "any_size": False}
+TARGET_SIGMA_PX = {128: 2.6, 192: 3.2}  # by the height of the crop
 
 
 def _centres(cells: int, stride: int) -> Tensor:
@@ -42,19 +42,9 @@ def _binary(logits: Tensor, targets: Tensor) -> Tensor:
 def losses(outputs: tuple[Tensor, Tensor], batch: PartSample) -> dict[str, Tensor]:
     cells, facts = outputs[0].float(), outputs[1].float()
     maps = _maps(cells)
-    along_x, along_y = (
-        (
-            -0.5
-            * (
-                (_centres(maps.shape[3 - axis], 4) - batch.joints[..., axis, None])
-                / TARGET_SIGMA_PX
-            )
-            ** 2
-        )
-        .clamp(min=-30)
-        .softmax(2)
-        for axis in (0, 1)
-    )
+    sigma = TARGET_SIGMA_PX[batch.pixels.shape[2]]
+    offsets = (_centres(maps.shape[3 - i], 4) - batch.joints[..., i, None] for i in (0, 1))
+    along_x, along_y = ((-0.5 * (each / sigma) ** 2).clamp(min=-30).softmax(2) for each in offsets)
     log_p = maps[:, :JOINTS].flatten(2).log_softmax(2).unflatten(2, maps.shape[2:])
     surprise = -((log_p * along_x[:, :, None]).sum(3) * along_y).sum(2)
     size = (batch.corners[:, 2:] - batch.corners[:, :2]).clamp(min=16).repeat(1, 2)
@@ -65,11 +55,13 @@ def losses(outputs: tuple[Tensor, Tensor], batch: PartSample) -> dict[str, Tenso
         "mask": 0.5 * _binary(maps[:, JOINTS], batch.mask),
         "visible": 0.7 * _binary(facts[:, :JOINTS], batch.visible),
         "present": 0.8 * _binary(facts[:, JOINTS], batch.present),
+        "facing": 0.6 * _binary(facts[:, JOINTS + 1], batch.facing),
     }
 
 
-def validation_samples(corpus: Corpus) -> list[PartSample]:
-    return [plain_sample(person) for person in corpus.held_out.people if person.by_people]
+def validation_samples(size: tuple[int, int], corpus: Corpus) -> list[PartSample]:
+    labelled = [each for each in corpus.held_out.people if each.by_people]
+    return [plain_sample(person, size) for person in labelled]
 
 
 def validation_score(outputs: tuple[Tensor, Tensor], batch: PartSample) -> float:
@@ -83,8 +75,9 @@ def validation_score(outputs: tuple[Tensor, Tensor], batch: PartSample) -> float
 
 
 class Exported(nn.Module):
-    """`heatmaps` (18, 32, 24): logits of the joints, then of the mask. `facts` (22): the joints'
-    visibility and the person's presence as probabilities, then the box's corners in crop pixels."""
+    """`heatmaps` (18, H/4, W/4): logits of the joints, then of the mask. `facts` (23): the joints'
+    visibility and the person's presence as probabilities, the box's corners in crop pixels, and
+    the logit of their facing the camera."""
 
     def __init__(self, network: PartNetwork) -> None:
         super().__init__()
@@ -92,4 +85,21 @@ class Exported(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         cells, facts = self.network(pixels)
-        return _maps(cells), torch.cat([facts.sigmoid(), _corners(cells)], 1)
+        return _maps(cells), torch.cat([facts[:, :-1].sigmoid(), _corners(cells), facts[:, -1:]], 1)
+
+
+def task(size: tuple[int, int], batch: int, nobody_share: float) -> Task:
+    return Task(
+        size=size,
+        batch=batch,
+        network=partial(PartNetwork, size),
+        sampler=partial(PartSampler, size=size, nobody_share=nobody_share),
+        losses=losses,
+        validation_samples=partial(validation_samples, size),
+        validation_score=validation_score,
+        exported=Exported,
+        outputs=["heatmaps", "facts"],
+    )
+
+
+LIGHT, FULL = task((96, 128), 64, 0.22), task((160, 192), 32, 0.16)

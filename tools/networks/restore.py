@@ -30,11 +30,12 @@ def _layers(path: Path) -> dict[str, tuple[Tensor, Tensor]]:
 @torch.no_grad()
 def restore(network: nn.Module, path: Path, pixels: Tensor) -> None:
     """Export folds each batch norm into its convolution. They are parted again here, with the
-    statistics of `pixels`, and the network computes what it did."""
+    statistics of `pixels`, and the network computes what it did. Layers that the file lacks are
+    left as they are."""
     layers, folded = _layers(path), {}
     modules = [*network.named_modules(), ("", None)]
     for (name, layer), (_, following) in pairwise(modules):
-        if isinstance(layer, nn.Conv2d | nn.Linear):
+        if name.removeprefix("trunk.") in layers:
             weight, bias = (each.to(pixels.device) for each in layers[name.removeprefix("trunk.")])
             if layer.bias is None:
                 gain = weight.square().mean((1, 2, 3)).sqrt().clamp(min=1e-9) / _KERNEL_RMS

@@ -32,7 +32,7 @@ class Sampler:
         return self.sources[np.searchsorted(edges, self.rng.random() * edges[-1], "right")]
 
     def scenery(self, size: tuple[int, int]) -> np.ndarray:
-        return augment.random_view(self.pick(self.scenes).image, size, self.rng)
+        return augment.random_view(self.pick(self.scenes).image(), size, self.rng)
 
     def paste_someone(
         self, canvas: np.ndarray, centre: np.ndarray, height: float
@@ -49,6 +49,6 @@ class Sampler:
             [np.diag(zoom), centre - zoom * (person.corners[:2] + extent / 2)]
         )
         half = np.abs(zoom) * extent / 2
-        return augment.paste(canvas, person.image, person.mask, to_canvas), np.concatenate(
+        return augment.paste(canvas, person.image(), person.mask, to_canvas), np.concatenate(
             [centre - half, centre + half]
         )

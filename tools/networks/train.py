@@ -1,18 +1,16 @@
-"""Train the part network or the detector. Run it again to resume; it exports as it goes.
+"""Train a part network or the detector. Run it again to resume; it exports as it goes.
 
 python -m tools.networks.train parts RUN --labels LABELS --images IMAGES --samples 3000000
 python -m tools.networks.train detector RUN ... --start-from RUN/parts.pt
 python -m tools.networks.train parts RUN ... --refine stream/posewire/models/parts.onnx
 """
 
-import importlib
 import signal
 import time
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Literal
 
 import cv2
@@ -25,11 +23,15 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from tools.networks import corpus as corpora
 from tools.networks.depthwise import accelerate
+from tools.networks.detector_task import DETECTOR
+from tools.networks.part_task import FULL, LIGHT
 from tools.networks.restore import restore
+from tools.networks.task import Task
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 HALF_PRECISION = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-SAVE_EVERY_S = 180
+SAVE_EVERY_S = 300
+TASKS = {"parts": LIGHT, "parts_full": FULL, "detector": DETECTOR}
 
 
 def stacked(samples: list) -> tuple:
@@ -43,14 +45,14 @@ def on_device(batch: tuple) -> tuple:
 
 
 class Batches(IterableDataset):
-    def __init__(self, task: ModuleType, corpus: corpora.Corpus, seed: int) -> None:
+    def __init__(self, task: Task, corpus: corpora.Corpus, seed: int) -> None:
         self.task, self.corpus, self.seed = task, corpus, seed
 
     def __iter__(self) -> Iterator[tuple]:
         worker = get_worker_info()
-        sampler = self.task.Sampler(self.corpus, self.seed + (worker.id if worker else 0))
+        sampler = self.task.sampler(self.corpus, self.seed + (worker.id if worker else 0))
         while True:
-            yield stacked([sampler() for _ in range(self.task.BATCH)])
+            yield stacked([sampler() for _ in range(self.task.batch)])
 
 
 class Optimiser:
@@ -94,25 +96,25 @@ class Optimiser:
             part.step()
 
 
-def export(task: ModuleType, network: nn.Module, path: Path) -> None:
-    width, height = task.EXPORT["size"]
-    axes = {"pixels": {2: "height", 3: "width"}} if task.EXPORT["any_size"] else None
+def export(task: Task, network: nn.Module, path: Path) -> None:
+    width, height = task.size
+    axes = {"pixels": {2: "height", 3: "width"}} if task.any_size else None
     example = torch.zeros(1, 3, height, width, device=DEVICE)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            task.Exported(network).eval(),
+            task.exported(network).eval(),
             (example,),
             path,
             dynamo=False,
             opset_version=17,
             input_names=["pixels"],
-            output_names=task.EXPORT["outputs"],
+            output_names=task.outputs,
             dynamic_axes=axes,
         )
 
 
 def main(
-    kind: Literal["parts", "detector"],
+    kind: Literal["parts", "parts_full", "detector"],
     run: Path,
     labels: Path = typer.Option(help="The folder that the sets' label files are under."),
     images: Path = typer.Option(help="The folder that the sets' images are under."),
@@ -128,12 +130,10 @@ def main(
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
-    task = importlib.import_module(
-        "tools.networks." + {"parts": "part_task", "detector": "detector_task"}[kind]
-    )
+    task = TASKS[kind]
     run.mkdir(parents=True, exist_ok=True)
     corpus, checkpoint = (corpora.load(sets, labels, images, run), run / f"{kind}.pt")
-    network = task.Network(pretrained=not (checkpoint.exists() or start_from or refine)).to(
+    network = task.network(pretrained=not (checkpoint.exists() or start_from or refine)).to(
         DEVICE, memory_format=torch.channels_last
     )
     average = AveragedModel(
@@ -147,7 +147,7 @@ def main(
         for each, state in zip(stateful, saved["states"], strict=True):
             each.load_state_dict(state)
     elif refine:
-        sampler = task.Sampler(corpus, 0)
+        sampler = task.sampler(corpus, 0)
         restore(network, refine, on_device(stacked([sampler() for _ in range(256)])).pixels)
     elif start_from:
         weights = torch.load(start_from, DEVICE)["states"][0]
@@ -159,7 +159,7 @@ def main(
         accelerate(network)
     ahead = {"prefetch_factor": 16, "multiprocessing_context": "fork"} if workers else {}
     batches = iter(DataLoader(Batches(task, corpus, seen), None, num_workers=workers, **ahead))
-    validation = on_device(stacked(task.validation_samples(corpus)))
+    validation = on_device(stacked(task.validation_samples(corpus)[:600]))
 
     @torch.compile
     def losses(batch: tuple) -> dict[str, torch.Tensor]:
@@ -178,11 +178,11 @@ def main(
             network.zero_grad()
             sum(parts.values()).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-            seen += task.BATCH
+            seen += task.batch
             optimiser.step(
-                rate * min(seen / (100 * task.BATCH), 1, max(0.01, (1 - seen / samples) / 0.7))
+                rate * min(seen / (100 * task.batch), 1, max(0.01, (1 - seen / samples) / 0.7))
             )
-            if seen // task.BATCH % 8 == 0:
+            if seen // task.batch % 8 == 0:
                 average.update_parameters(network)
             for name, value in parts.items():
                 history[name].append(value.item())

@@ -5,16 +5,14 @@ import numpy as np
 
 CROP_SIZE = (96, 128)  # width, height
 MARGIN = 1.25
-STRETCH = (0.8, 1.5)  # a crop may be this much narrower or wider than the input's own shape
+ASPECTS = (0.6, 1.125)  # the narrowest and the widest window, whatever the input's own shape
 OUTSIDE = (114, 114, 114)  # what a network sees beyond the frame's edge
 
 
-def crop_window(
-    box: np.ndarray, size: tuple[int, int] = CROP_SIZE, stretch: tuple[float, float] = STRETCH
-) -> np.ndarray:
+def crop_window(box: np.ndarray, aspects: tuple[float, float] = ASPECTS) -> np.ndarray:
     """The region to crop round `box`; both are x, y, width, height."""
     x, y, width, height = box.tolist()
-    narrowest, widest = stretch[0] * size[0] / size[1], stretch[1] * size[0] / size[1]
+    narrowest, widest = aspects
     across = MARGIN * max(width, height * narrowest, 4.0)
     down = MARGIN * max(height, width / widest, 4.0)
     return np.array([x + (width - across) / 2, y + (height - down) / 2, across, down])

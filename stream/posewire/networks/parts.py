@@ -79,7 +79,7 @@ class _CustomHeatmaps:
             )
 
     def __call__(self, image: np.ndarray, box: np.ndarray, window: np.ndarray) -> np.ndarray:
-        own = crop_window(box, self._model.size, stretch=(1, 1))
+        own = crop_window(box, (self._model.size[0] / self._model.size[1],) * 2)
         batch = planes(cut(image, own, self._model.size))[
             :, :: -1 if self._model.channels == "rgb" else 1
         ]
