@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from posewire.scene.world import demo_scene
+from posewire.demo.world import demo_scene
 
 SHARED = Path(__file__).parents[2] / "shared"
 

@@ -6,8 +6,9 @@ import time
 import pytest
 import zmq
 
-from posewire import Subscriber, limits
-from posewire.poses import pack
+from posewire import Subscriber
+from posewire.core import limits
+from posewire.core.poses import pack
 from tools.processes import eventually, first_where, free_endpoint, posewire, publishing
 
 

@@ -6,8 +6,8 @@ import onnx.helper
 import pytest
 
 from posewire import Poses, SettingsError, Tracker
-from posewire.compiled import KERNELS
-from posewire.scene.world import Scene, demo_scene
+from posewire.core.compiled import KERNELS
+from posewire.demo.world import Scene, demo_scene
 
 
 def share_of_joints_found(frames, settings=None):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from posewire.scene.motion import walking
-from posewire.skeleton import ANKLES, EARS, HIPS, KNEES, SHOULDERS
+from posewire.core.skeleton import ANKLES, EARS, HIPS, KNEES, SHOULDERS
+from posewire.demo.motion import walking
 
 _LIMB_JOINTS = {
     "cmu": [

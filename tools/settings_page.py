@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import inspect
 
-from posewire.checking import choices, walk
+from posewire.core.validation import choices, walk
 from posewire_launch.launchfile import Launch
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"

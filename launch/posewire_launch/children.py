@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from posewire.bus.topics import NODES, Status
+from posewire.runtime.bus.topics import NODES, Status
 from posewire_nodes import life
 from posewire_nodes.node import HEARTBEAT_S
 from posewire_nodes.plan import Plan

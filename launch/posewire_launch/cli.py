@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 from setproctitle import setproctitle
 
-from posewire.errors import PosewireError, SettingsError
-from posewire.secrets import without_secrets
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.core.secrets import without_secrets
 from posewire.subscriber import DEFAULT_ENDPOINT
 from posewire_launch import terminal
 
@@ -160,7 +160,7 @@ def node(
     seconds: Seconds = None,
 ) -> None:
     """Start some of the five nodes. They wait for the others, here or at bus.hosts."""
-    from posewire.bus.topics import NODES
+    from posewire.runtime.bus.topics import NODES
 
     if unknown := set(names) - set(NODES):
         raise SettingsError(f"a node must be one of {', '.join(NODES)}, not {unknown.pop()!r}")
@@ -191,17 +191,17 @@ def listen(
     seconds: Seconds = None,
 ) -> None:
     """Print a stream as JSON Lines."""
-    from posewire_launch import watching
+    from posewire_launch import listen_and_top
 
-    watching.listen(endpoint, camera, keys, seconds or 0)
+    listen_and_top.listen(endpoint, camera, keys, seconds or 0)
 
 
 @app.command()
 def top(endpoint: Endpoint = DEFAULT_ENDPOINT, keys: Keys = "", seconds: Seconds = None) -> None:
     """Show each node's time, rate, drops and quality."""
-    from posewire_launch import watching
+    from posewire_launch import listen_and_top
 
-    watching.top(endpoint, keys, seconds or 0)
+    listen_and_top.top(endpoint, keys, seconds or 0)
 
 
 @app.command()
@@ -225,7 +225,7 @@ def parts(
     assignments: Assignments = None,
 ) -> None:
     """Draw each part's likelihood and marginal, for the main person in a picture."""
-    from posewire.articulation.inspection import write_part_sheet
+    from posewire_launch.part_sheet import write_part_sheet
 
     write_part_sheet(image, out, _cameras({"assignments": assignments})[0], force=force)
 
@@ -241,7 +241,7 @@ def cameras() -> None:
 @app.command()
 def keys(folder: Path) -> None:
     """Make the keys that encrypt a stream and admit its clients."""
-    from posewire.bus.keys import create
+    from posewire.runtime.bus.keys import create
 
     create(folder)
     terminal.say(f"made keys in {folder}; a subscriber needs server.key and client.key_secret")

@@ -15,9 +15,9 @@ from typing import Any
 import msgspec
 import zmq
 
-from posewire.bus.sockets import open_socket, waiting
-from posewire.errors import PosewireError, SettingsError
-from posewire.poses import TOPIC_PREFIX
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.core.poses import TOPIC_PREFIX
+from posewire.runtime.bus.sockets import open_socket, waiting
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
 from posewire_launch.launchfile import Launch

@@ -6,10 +6,10 @@ import msgpack
 import msgspec
 import zmq
 
-from posewire.bus import keys
-from posewire.bus.sockets import bind, open_socket, waiting
-from posewire.bus.topics import Status
-from posewire.errors import PosewireError, SettingsError
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.runtime.bus import keys
+from posewire.runtime.bus.sockets import bind, open_socket, waiting
+from posewire.runtime.bus.topics import Status
 from posewire.subscriber import DEFAULT_ENDPOINT
 
 STATUS_PREFIX = b"status/"

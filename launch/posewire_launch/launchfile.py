@@ -5,12 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from posewire import limits
-from posewire.bus.addresses import Bus
-from posewire.checking import checked, is_text, merged
-from posewire.errors import PosewireError, SettingsError
+from posewire.core import limits
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.core.textfiles import read_text
+from posewire.core.validation import checked, is_text, merged
+from posewire.runtime.bus.addresses import Bus
 from posewire.settings import Section, Settings, about
-from posewire.textfiles import read_text
 
 BUILT_IN = Path(__file__).parent / "files"
 _PATHS = (

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from posewire.association.stage import AssociationStage
-from posewire.bus import addresses
-from posewire.bus.topics import NODES, STAGES
-from posewire.errors import SettingsError
+from posewire.core.errors import SettingsError
 from posewire.foreground.stage import ForegroundStage
 from posewire.outputs import check_target, output_kind
-from posewire.publishing import new_run
+from posewire.runtime.bus import addresses
+from posewire.runtime.bus.topics import NODES, STAGES
+from posewire.runtime.pose_message import new_run
 from posewire.settings import Settings
 from posewire.sources import Source, open_source
 from posewire.sources.senders import ImageZmq

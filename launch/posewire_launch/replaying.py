@@ -6,9 +6,9 @@ from pathlib import Path
 
 import zmq
 
-from posewire.errors import PosewireError
-from posewire.poses import pack
-from posewire.recording import read_recording
+from posewire.core.errors import PosewireError
+from posewire.core.poses import pack
+from posewire.core.recording import read_recording
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
 

@@ -5,13 +5,14 @@ import gc
 import shutil
 from collections.abc import Callable, Iterator
 
+import cv2
 import zmq
 
-from posewire.bus import addresses
-from posewire.bus.topics import NODES
-from posewire.messages import Frame, Trajectories
-from posewire.pixels import as_bgr
-from posewire.rehearsal import rehearse
+from posewire.core.messages import Frame, Trajectories
+from posewire.core.pixels import as_bgr
+from posewire.runtime.bus import addresses
+from posewire.runtime.bus.topics import NODES
+from posewire.runtime.warm_up import rehearse
 from posewire.tracker import Tracker
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
@@ -29,6 +30,7 @@ def run(
 ) -> None:
     """Until `interrupted` is first called, Ctrl-C simply raises. `nodes` are those to run here,
     when the rest are started elsewhere."""
+    cv2.setNumThreads(0)  # on frames this small, threads cost more CPU than they save time
     folder, context = addresses.run_folder(), zmq.Context()
     try:
         plans = [
@@ -94,7 +96,7 @@ def _progress(plans: list[Plan], forwarder: Forwarder | None) -> Iterator[Callab
 
 
 def _first_pass(plan: Plan) -> Trajectories:
-    from posewire.association.flow import Survey  # SciPy's graphs take long to import
+    from posewire.association.whole_file import Survey  # SciPy's graphs take long to import
 
     assert plan.source is not None
     tracker, survey = Tracker(plan.settings), Survey()
@@ -103,7 +105,7 @@ def _first_pass(plan: Plan) -> Trajectories:
         for index, picture in enumerate(filter(None, plan.source.pictures(lambda _: None))):
             if plan.seconds and picture.time_ns >= plan.seconds * 1e9:
                 break
-            frame = Frame(index, picture.time_ns, as_bgr(picture.image), picture.calibration)
+            frame = Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
             tracker.step(frame)
             survey.see_frame(frame.time_s, tracker.proposals[0].motion)
             update(index + 1)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import zmq
 
-from posewire.bus import codec
-from posewire.bus.sockets import Inlet, Outlet, bind, open_socket, waiting
-from posewire.bus.topics import NODES, Status
-from posewire.errors import PosewireError, SettingsError
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.runtime.bus import codec
+from posewire.runtime.bus.sockets import Inlet, Outlet, bind, open_socket, waiting
+from posewire.runtime.bus.topics import NODES, Status
 from posewire_launch.children import Child
 from posewire_launch.forwarder import Forwarder
 from posewire_nodes.plan import Plan

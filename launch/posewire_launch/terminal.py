@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from posewire.secrets import without_secrets
+from posewire.core.secrets import without_secrets
 
 _CONSOLE = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _SLOW_S = 2.5

@@ -4,7 +4,7 @@ import math
 import time
 
 from posewire.articulation.stage import ArticulationStage
-from posewire.rehearsal import rehearse
+from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 

@@ -2,7 +2,7 @@
 
 from posewire.association.planned import PlannedAssociation
 from posewire.association.stage import AssociationStage
-from posewire.rehearsal import rehearse
+from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 

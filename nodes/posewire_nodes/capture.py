@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import zmq
 
-from posewire.bus import codec
-from posewire.bus.ring import SLOTS, RingWriter
-from posewire.bus.sockets import Stopped, bind, open_socket, waiting
-from posewire.bus.topics import END, Control, FrameNotice
-from posewire.pixels import as_bgr
+from posewire.core.pixels import as_bgr
+from posewire.runtime.bus import codec
+from posewire.runtime.bus.ring import SLOTS, RingWriter
+from posewire.runtime.bus.sockets import Stopped, bind, open_socket, waiting
+from posewire.runtime.bus.topics import END, Control, FrameNotice
 from posewire.sources import Picture, Source
 from posewire_nodes.node import Node
 
@@ -66,7 +66,7 @@ class Capture:
             0,
             round(1e9 / self._source.fps),
             image.shape[1::-1],
-            calibration=picture.calibration,
+            info=picture.info,
         )
         if period_s:
             notice.time_ns = now_ns

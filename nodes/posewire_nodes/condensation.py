@@ -2,11 +2,11 @@
 
 import time
 
-from posewire.budget import BudgetController, best_quality, fair
-from posewire.bus.topics import END
-from posewire.filtering.stage import CondensationStage
-from posewire.publishing import Publisher
-from posewire.rehearsal import rehearse
+from posewire.condensation.stage import CondensationStage
+from posewire.runtime.budget import BudgetController, fair
+from posewire.runtime.bus.topics import END
+from posewire.runtime.pose_message import Publisher
+from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 
@@ -19,7 +19,7 @@ def serve(node: Node) -> None:
     settings = node.plan.settings
     rehearse("condensation", settings)
     stage, publisher = CondensationStage(settings), Publisher(settings, node.plan.run)
-    controller, own_s, warned = BudgetController(best_quality(settings)), 0.001, False
+    controller, own_s, warned = BudgetController(settings.best_quality), 0.001, False
     proposals, tracks, parts = node.inlet("proposals"), node.inlet("tracks"), node.inlet("parts")
     poses_out, feedback_out = node.outlet("poses"), node.outlet("feedback")
     for tick in Frames(node):
@@ -45,7 +45,7 @@ def serve(node: Node) -> None:
                 tick.frame.time_s, allowed_s, needed_s, len(people), crop_s
             )
             period_s = tick.notice.period_ns / 1e9
-            feedback.quality = fair(feedback.quality, best_quality(settings), len(people), period_s)
+            feedback.quality = fair(feedback.quality, settings.best_quality, len(people), period_s)
             feedback.reserve_s, feedback.budget_s = reserve_s, tick.budget_s
             if controller.hopeless and not warned:
                 node.warn(

@@ -1,7 +1,7 @@
 """The foreground node."""
 
 from posewire.foreground.stage import ALL_VIEWS, ForegroundStage
-from posewire.rehearsal import rehearse
+from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames
 from posewire_nodes.node import Node
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posewire.bus.ring import RingReader
-from posewire.bus.sockets import Inlet
-from posewire.bus.topics import FrameNotice
-from posewire.messages import Frame
+from posewire.core.messages import Frame
+from posewire.runtime.bus.ring import RingReader
+from posewire.runtime.bus.sockets import Inlet
+from posewire.runtime.bus.topics import FrameNotice
 from posewire.sources.files import decode_image
 from posewire_nodes.node import Node
 
@@ -75,7 +75,7 @@ class Frames:
             if image is None:
                 node.status.dropped += 1
                 continue
-            frame = Frame(notice.frame, notice.time_ns, image, notice.calibration)
+            frame = Frame(notice.frame, notice.time_ns, image, notice.info)
             yield Tick(frame, notice, self._captured_s(notice), None if notice.budget_ns else last)
             last = notice.frame
 

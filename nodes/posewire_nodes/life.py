@@ -14,9 +14,9 @@ from pathlib import Path
 import cv2
 from setproctitle import setproctitle
 
-from posewire.bus.sockets import Stopped
-from posewire.bus.topics import NODES
-from posewire.errors import PosewireError, SettingsError
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.runtime.bus.sockets import Stopped
+from posewire.runtime.bus.topics import NODES
 from posewire_nodes.node import Node
 from posewire_nodes.plan import Plan
 

@@ -9,9 +9,9 @@ from ctypes import c_byte
 
 import zmq
 
-from posewire.bus import codec, keys
-from posewire.bus.sockets import Inlet, Outlet, Stopped, open_socket
-from posewire.bus.topics import TOPICS, Status
+from posewire.runtime.bus import codec, keys
+from posewire.runtime.bus.sockets import Inlet, Outlet, Stopped, open_socket
+from posewire.runtime.bus.topics import TOPICS, Status
 from posewire_nodes.plan import Plan
 
 HEARTBEAT_S = 0.2

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
-from posewire.errors import PosewireError
+from posewire.core.errors import PosewireError
+from posewire.core.stdout import quiet_if_pipe_closes
 from posewire.outputs import output_kind
-from posewire.pipes import quiet_if_pipe_closes
 from posewire_nodes.node import Node
 from posewire_nodes.published import Published
 

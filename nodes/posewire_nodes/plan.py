@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from posewire.messages import Trajectories
+from posewire.core.messages import Trajectories
 from posewire.settings import Settings
 from posewire.sources import Source
 

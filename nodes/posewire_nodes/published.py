@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import zmq
 
-from posewire.bus import codec
-from posewire.bus.sockets import open_socket
-from posewire.bus.topics import Control, FrameNotice
-from posewire.poses import unpack
+from posewire.core.poses import unpack
+from posewire.runtime.bus import codec
+from posewire.runtime.bus.sockets import open_socket
+from posewire.runtime.bus.topics import Control, FrameNotice
 from posewire_nodes.frames import Pixels
 from posewire_nodes.node import Node
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import zmq
 
-from posewire.bus.sockets import open_socket
-from posewire.bus.topics import NODES, Control
-from posewire.messages import Sighting
-from posewire.skeleton import BONES, LEFT_BONES
+from posewire.core.messages import Sighting
+from posewire.core.skeleton import BONES, LEFT_BONES
+from posewire.runtime.bus.sockets import open_socket
+from posewire.runtime.bus.topics import NODES, Control
 from posewire.viewer.packet import packet
 from posewire.viewer.server import ViewerServer
 from posewire_nodes.node import Node

@@ -6,9 +6,9 @@ import tempfile
 
 import cv2
 
-from posewire.bus.topics import NODES, Status
-from posewire.drawing import draw
-from posewire.poses import Poses
+from posewire.core.poses import Poses
+from posewire.outputs.drawing import draw
+from posewire.runtime.bus.topics import NODES, Status
 from posewire_nodes.node import Node
 from posewire_nodes.published import Published
 

@@ -6,8 +6,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from posewire.errors import PosewireError, SettingsError
-from posewire.poses import Person, Poses
+from posewire.core.errors import PosewireError, SettingsError
+from posewire.core.poses import Person, Poses
 
 if TYPE_CHECKING:
     from posewire.subscriber import Subscriber

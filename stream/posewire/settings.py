@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from posewire import limits
+from posewire.core import limits
+from posewire.core.quality import Effort, Quality
 
 Likelihood = Literal["network", "silhouette", "colour", "boosted", "none"]
 _SIDE = {"ge": 0, "le": limits.FRAME_SIDE_PX}
@@ -106,6 +107,13 @@ class CustomModel(Section, frozen=True):
 
 
 class Articulation(Section, frozen=True):
+    effort: Annotated[
+        Effort,
+        about(
+            "The top of the quality ladder: `fast` is the light network, `balanced` the full one "
+            "for larger people, and `best` also the mirrored crop and a closer look at the arms."
+        ),
+    ] = "balanced"
     likelihood: Annotated[
         Likelihood, about("The evidence for where parts are; `none` is the prior alone.")
     ] = "network"
@@ -147,6 +155,9 @@ class Condensation(Section, frozen=True):
         Literal["joints", "gait"],
         about("`gait` adds the walking model, for people who walk or run."),
     ] = "joints"
+    body_3d: Annotated[
+        bool, about("Fit a body in 3D to everyone: `joints_3d`, `sigma_3d` and `angles_deg`.")
+    ] = False
     particles: Annotated[int, about("Particles a person at best.", ge=1, le=10000)] = 32
     steadiness: Annotated[
         float, about("More is steadier and lags more; 0 turns the filter off.", ge=0, le=100)
@@ -187,6 +198,16 @@ class Settings(Section, frozen=True):
     articulation: Articulation = Articulation()
     condensation: Condensation = Condensation()
     ground: GroundPlane = GroundPlane()
+
+    @property
+    def best_quality(self) -> Quality:
+        return Quality(
+            particles=self.condensation.particles,
+            coarseness=self.articulation.coarseness,
+            crops=self.articulation.crops,
+            detector_period_s=self.foreground.detector_period_s,
+            effort=self.articulation.effort,
+        )
 
     @property
     def verifies(self) -> bool:

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import zmq
 
-from posewire import limits
-from posewire.bus import keys as curve
-from posewire.errors import SettingsError
-from posewire.poses import TOPIC_PREFIX, Poses, unpack
+from posewire.core import limits
+from posewire.core.errors import SettingsError
+from posewire.core.poses import TOPIC_PREFIX, Poses, unpack
+from posewire.runtime.bus import keys as curve
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
 _LOG = logging.getLogger("posewire")

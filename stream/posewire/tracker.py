@@ -9,19 +9,17 @@ import numpy as np
 
 from posewire.articulation.stage import ArticulationStage
 from posewire.association.stage import AssociationStage
-from posewire.budget import best_quality
-from posewire.bus.topics import STAGES
-from posewire.checking import checked
-from posewire.errors import SettingsError
-from posewire.filtering.stage import CondensationStage
+from posewire.condensation.stage import CondensationStage
+from posewire.core.errors import SettingsError
+from posewire.core.messages import Feedback, Frame, Parts
+from posewire.core.pixels import FrameError, as_bgr
+from posewire.core.poses import Poses
+from posewire.core.validation import checked
 from posewire.foreground.stage import ForegroundStage
-from posewire.messages import Feedback, Frame, Parts
-from posewire.pixels import FrameError, as_bgr
-from posewire.poses import Poses
-from posewire.publishing import Publisher, new_run
-from posewire.rehearsal import rehearse
+from posewire.runtime.bus.topics import STAGES
+from posewire.runtime.pose_message import Publisher, new_run
+from posewire.runtime.warm_up import rehearse
 from posewire.settings import Settings
-from posewire.threads import one_thread
 
 
 class Tracker:
@@ -32,13 +30,13 @@ class Tracker:
 
     def __init__(self, settings: Mapping[str, Any] | Settings | None = None) -> None:
         self.settings: Settings = (
-            settings if isinstance(settings, Settings) else checked(settings or {})
+            settings if isinstance(settings, Settings) else checked(settings or {}, Settings)
         )
         self.foreground = ForegroundStage(self.settings)
         self.association = AssociationStage(self.settings)
         self.articulation = ArticulationStage(self.settings)
         self.condensation = CondensationStage(self.settings)
-        self._quality = best_quality(self.settings)
+        self._quality = self.settings.best_quality
         self._publisher = Publisher(self.settings, new_run())
         self.parts: list[Parts] = []
         self._feedback: list[Feedback] = []
@@ -65,13 +63,12 @@ class Tracker:
     def step(self, frame: Frame) -> Poses:
         """One lock-step round. Each stage hears exactly what its node would."""
         started = time.perf_counter()
-        with one_thread():
-            self.proposals = proposals = [self.foreground.step(frame, self._feedback)]
-            tracks = [self.association.step(frame, proposals, self.parts)]
-            self.parts = [self.articulation.step(frame, tracks, proposals, self._feedback)]
-            people, feedback = self.condensation.step(
-                frame, proposals, tracks, self.parts, self._quality
-            )
+        self.proposals = proposals = [self.foreground.step(frame, self._feedback)]
+        tracks = [self.association.step(frame, proposals, self.parts)]
+        self.parts = [self.articulation.step(frame, tracks, proposals, self._feedback)]
+        people, feedback = self.condensation.step(
+            frame, proposals, tracks, self.parts, self._quality
+        )
         self._feedback = [feedback]
         return self._publisher.poses(
             frame,

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from posewire import Tracker
-from posewire.scene.world import demo_scene
+from posewire.demo.world import demo_scene
 from tools.benchmarks.videos import pose_videos, rounded, scorer, stream_name, track, track_videos
 from tools.processes import posewire
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from posewire import Subscriber
-from posewire.bus.topics import NODES
-from posewire.scene.world import Scene, demo_scene
+from posewire.demo.world import Scene, demo_scene
+from posewire.runtime.bus.topics import NODES
 from tools.benchmarks.live import pss_mb
 from tools.benchmarks.videos import write_video
 from tools.processes import (

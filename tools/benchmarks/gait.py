@@ -10,14 +10,15 @@ import cv2
 import numpy as np
 import typer
 
-from posewire import Tracker, fitted
-from posewire.latent.gait import STEP_S, Evidence, GaitFilter, GaitModel
-from posewire.latent.silhouettes import standardised
-from posewire.poses import Gait
-from posewire.scene import figure
-from posewire.scene.motion import turned
-from posewire.scene.world import Scene
-from posewire.skeleton import HIPS
+from posewire import Tracker
+from posewire.condensation.body.gait import STEP_S, Evidence, GaitFilter, GaitModel
+from posewire.condensation.body.silhouettes import standardised
+from posewire.core import fitted
+from posewire.core.poses import Gait
+from posewire.core.skeleton import HIPS
+from posewire.demo import figure
+from posewire.demo.motion import turned
+from posewire.demo.world import Scene
 from tools.benchmarks.videos import read_video
 from tools.fitting.strides import HELD_OUT_SUBJECTS, in_body_frame, is_gait
 from tools.mocap import Trial, read_trials

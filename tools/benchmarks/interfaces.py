@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from posewire import Poses, Subscriber, Tracker
+from posewire.core.poses import unpack
+from posewire.demo.world import crowd_scene, demo_scene
 from posewire.pictorial import distance_transform
-from posewire.poses import unpack
-from posewire.scene.world import crowd_scene, demo_scene
 from tools.benchmarks.timing import median_ms
 from tools.benchmarks.videos import read_video
 from tools.processes import POSEWIRE, free_endpoint, posewire, publishing, started

@@ -14,8 +14,8 @@ import numpy as np
 import psutil
 
 from posewire import Subscriber
-from posewire.boxes import overlaps
-from posewire.scene.world import crowd_scene
+from posewire.core.boxes import overlaps
+from posewire.demo.world import crowd_scene
 from tools.benchmarks.videos import read_video, scorer, track, write_video
 from tools.processes import POSEWIRE, first_where, free_endpoint, started
 

@@ -15,11 +15,11 @@ from pycocotools.cocoeval import COCOeval
 
 from posewire.articulation.joint_body import JointBody, JointEstimate
 from posewire.articulation.peaks import heatmap_peaks
-from posewire.boxes import distinct
+from posewire.core.boxes import distinct
+from posewire.core.skeleton import JOINTS
 from posewire.networks.detector import Detector, views
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation
-from posewire.skeleton import JOINTS
 from tools.benchmarks.timing import median_ms
 from tools.labels import image_files, read_labels
 

@@ -12,8 +12,8 @@ import numpy as np
 import zmq
 
 from posewire import Tracker
-from posewire.bus.ring import RingWriter
 from posewire.outputs import output_kind
+from posewire.runtime.bus.ring import RingWriter
 from posewire.settings import Capture
 from posewire.sources import open_source
 from posewire.sources.senders import received_image

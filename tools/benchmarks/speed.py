@@ -9,12 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from posewire.association.appearance import describe
 from posewire.association.stage import AssociationStage
-from posewire.checking import checked
-from posewire.foreground.egomotion import IDENTITY
-from posewire.messages import Frame, Proposals
-from posewire.scene.world import Scene
+from posewire.core.looks import describe
+from posewire.core.messages import IDENTITY, Frame, Proposals
+from posewire.core.validation import checked
+from posewire.demo.world import Scene
+from posewire.settings import Settings
 from posewire.sources.files import Video
 from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
 from tools.processes import posewire
@@ -86,7 +86,7 @@ def association(shared: Path, scratch: Path) -> None:
             speeds = rng.normal(0, [2, 0.5], (count, 2))
             looks = describe(image, np.column_stack([places, np.tile([40.0, 100], (count, 1))]))
             stage = AssociationStage(
-                checked({"association.method": method, "articulation.verify": False})
+                checked({"association.method": method, "articulation.verify": False}, Settings)
             )
             spent = []
             for index in range(200):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from posewire import Tracker
-from posewire.scene.world import Scene, demo_scene
+from posewire.demo.world import Scene, demo_scene
 from tools.benchmarks.videos import peer, read_video, scorer, track
 
 NOISE = 4  # grey levels

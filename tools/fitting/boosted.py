@@ -10,11 +10,11 @@ import lightgbm
 import numpy as np
 import typer
 
-from posewire import fitted
 from posewire.articulation.likelihoods import boosted
 from posewire.articulation.limb_body import LimbBody
 from posewire.articulation.region import KINDS, Region
-from posewire.skeleton import HIPS
+from posewire.core import fitted
+from posewire.core.skeleton import HIPS
 from tools.fitting.priors import FLIPPED, as_complex, sticks_of, with_head
 from tools.labels import body_box, image_files, read_labels
 from tools.networks import augment

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from posewire import fitted
-from posewire.scene.motion import STATURE_M
-from posewire.skeleton import HIPS, MIRRORED
+from posewire.core import fitted
+from posewire.core.skeleton import HIPS, MIRRORED
+from posewire.demo.motion import STATURE_M
 from tools.mocap import read_trials
 
 STEP_S, LAG_STEPS = 1 / 30, 3

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 import typer
 
-from posewire import fitted
-from posewire.articulation.errors import error_features
 from posewire.articulation.joint_body import JointBody
-from posewire.boxes import longer_side
+from posewire.articulation.sigma import error_features
+from posewire.core import fitted
+from posewire.core.boxes import longer_side
+from posewire.core.skeleton import JOINTS, MIRRORED
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation
-from posewire.skeleton import JOINTS, MIRRORED
 from tools.labels import body_box, image_files, is_held_out, read_labels
 
 COVERAGE, SIGMAS = 0.95, 2.45

@@ -11,9 +11,9 @@ from scipy.spatial import cKDTree
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA, FactorAnalysis
 
-from posewire import fitted
-from posewire.latent.gp import Regressor, fit_kernel
-from posewire.latent.gplvm import gplvm
+from posewire.core import fitted
+from posewire.estimation.gp import Regressor, fit_kernel
+from posewire.estimation.gplvm import gplvm
 from tools.fitting.strides import HELD_OUT_SUBJECTS, Cycle, cycles, silhouette
 from tools.mocap import read_trials
 

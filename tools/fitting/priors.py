@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 import typer
 
-from posewire import fitted
 from posewire.articulation import joint_body, limb_body, peaks, region
+from posewire.core import fitted
+from posewire.core.skeleton import EARS, HIPS, JOINTS, KNEES, MIRRORED, SHOULDERS, stature
 from posewire.networks.crops import CROP_SIZE, crop_window
 from posewire.pictorial.joint_prior import JointPrior
 from posewire.pictorial.limb_prior import LimbPrior
-from posewire.skeleton import EARS, HIPS, JOINTS, KNEES, MIRRORED, SHOULDERS, stature
 from tools.labels import body_box, read_labels
 
 MOST_A_FILE = 12_000

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
-from posewire.latent.gait import STEP_S
-from posewire.latent.silhouettes import ELEVATION, seen, standardised
-from posewire.scene import figure
-from posewire.scene.motion import turned
-from posewire.skeleton import ANKLES, HIPS, MIRRORED
+from posewire.condensation.body.gait import STEP_S
+from posewire.condensation.body.silhouettes import ELEVATION, seen, standardised
+from posewire.core.skeleton import ANKLES, HIPS, MIRRORED
+from posewire.demo import figure
+from posewire.demo.motion import turned
 from tools.mocap import Trial
 
 HELD_OUT_SUBJECTS = (5, 8, 12, 49)

@@ -13,8 +13,8 @@ import cv2
 import numpy as np
 from scipy.io import loadmat
 
-from posewire.boxes import overlaps
-from posewire.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, frontness, stature
+from posewire.core.boxes import overlaps
+from posewire.core.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, frontness, stature
 from tools.labels import image_files, is_held_out, read_labels
 
 SETS = Path(__file__).with_name("sets.toml")

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import typer
 
-from posewire.boxes import clipped, distinct, overlaps
+from posewire.core.boxes import clipped, distinct, overlaps
 from posewire.networks.detector import Detector, View
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Articulation

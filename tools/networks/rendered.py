@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from posewire.scene import figure
-from posewire.scene.motion import turned, walking, waving
-from posewire.scene.world import Scene
-from posewire.skeleton import JOINTS, frontness
+from posewire.core.skeleton import JOINTS, frontness
+from posewire.demo import figure
+from posewire.demo.motion import turned, walking, waving
+from posewire.demo.world import Scene
 from tools.networks.corpus import Person, Picture, Source, packed
 
 

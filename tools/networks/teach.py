@@ -14,10 +14,10 @@ import cv2
 import numpy as np
 import typer
 
+from posewire.core.skeleton import JOINT_NAMES, JOINTS, MIRRORED, flesh_corners, stature
 from posewire.networks.crops import crop_window, cut
 from posewire.networks.detector import Detector, views
 from posewire.networks.session import planes, session
-from posewire.skeleton import JOINT_NAMES, JOINTS, MIRRORED, flesh_corners, stature
 
 SIZE = (192, 256)
 MEAN, STD = np.float32([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]])[:, :, None, None]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from posewire import fitted
-from posewire.compiled import kernel
-from posewire.skeleton import JOINTS, stature
+from posewire.core import fitted
+from posewire.core.compiled import kernel
+from posewire.core.skeleton import JOINTS, stature
 
 _UNSEEN = 0.45
 _HIDDEN = 0.3  # how often a joint within the picture is not visible

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from posewire import fitted
 from posewire.articulation.completion import Completion
-from posewire.articulation.errors import calibrated_sigma
 from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
 from posewire.articulation.region import Region
-from posewire.association.appearance import describe
-from posewire.boxes import longer_side
-from posewire.messages import Frame, Sighting, Track
+from posewire.articulation.sigma import calibrated_sigma
+from posewire.core import fitted
+from posewire.core.boxes import longer_side
+from posewire.core.looks import describe
+from posewire.core.messages import Frame, Sighting, Track
 from posewire.networks.parts import Reading
 from posewire.settings import Settings
 

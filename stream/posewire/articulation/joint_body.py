@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire import fitted
 from posewire.articulation.peaks import ORDER, find_modes, unstack
-from posewire.compiled import kernel
+from posewire.core import fitted
+from posewire.core.compiled import kernel
+from posewire.core.skeleton import JOINTS, KNEES
 from posewire.networks.crops import CROP_SIZE
 from posewire.networks.parts import HEATMAP_SHAPE, Reading
 from posewire.pictorial import Tree
 from posewire.pictorial.joint_prior import JointPrior
-from posewire.skeleton import JOINTS, KNEES
 
 PARENTS = np.array(
     [-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14]

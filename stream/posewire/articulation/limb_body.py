@@ -7,14 +7,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posewire import fitted
 from posewire.articulation import likelihoods
 from posewire.articulation.region import ENDS, UNIT_PX, Region
-from posewire.compiled import kernel
-from posewire.messages import MODES
+from posewire.core import fitted
+from posewire.core.compiled import kernel
+from posewire.core.messages import MODES
+from posewire.core.skeleton import JOINTS
 from posewire.pictorial import Posterior
 from posewire.pictorial.limb_prior import SCALES, LimbGrid, LimbPrior
-from posewire.skeleton import JOINTS
 
 FRAMINGS = {"full": 10, "upper": 6}
 RESOLUTIONS = ((4, 24), (6, 12), (8, 12))  # pixels a cell, angles

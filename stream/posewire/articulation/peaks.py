@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from posewire.compiled import inlined, kernel
-from posewire.messages import MODES
-from posewire.skeleton import JOINTS, KNEES
+from posewire.core.compiled import inlined, kernel
+from posewire.core.messages import MODES
+from posewire.core.skeleton import JOINTS, KNEES
 
 _FIRST_LEG_JOINT = KNEES[0]
 # The tree's parts, as COCO joints. Without legs it is the first 13.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from posewire.boxes import longer_side, overlaps, stacked
-from posewire.compiled import kernel
-from posewire.messages import Sighting, Track
-from posewire.skeleton import JOINTS, MIRRORED
+from posewire.core.boxes import longer_side, overlaps, stacked
+from posewire.core.compiled import kernel
+from posewire.core.messages import Sighting, Track
+from posewire.core.skeleton import JOINTS, MIRRORED
 
 _SAME_PLACE = 0.045  # of the larger person's size
 _SAME_PERSON, _SAME_PIECE = 0.55, 0.25

@@ -9,9 +9,8 @@ import numpy as np
 from posewire.articulation import rivals, verification
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.turns import take_turns
-from posewire.boxes import clipped, cut_at_one_side, longer_side, overlaps
-from posewire.budget import best_quality
-from posewire.messages import Feedback, Frame, Parts, Proposals, Sighting, Track, Tracks
+from posewire.core.boxes import clipped, cut_at_one_side, longer_side, overlaps
+from posewire.core.messages import Feedback, Frame, Parts, Proposals, Sighting, Track, Tracks
 from posewire.networks.parts import PartNetwork
 from posewire.settings import Settings
 
@@ -31,7 +30,7 @@ _NEVER = _Visit()
 class ArticulationStage:
     def __init__(self, settings: Settings, *, watched: bool = False) -> None:
         """If `watched`, sightings carry a picture of their marginals."""
-        self._verifies, self._quality = settings.verifies, best_quality(settings)
+        self._verifies, self._quality = settings.verifies, settings.best_quality
         needed = (
             "network" in settings.articulation.weights or settings.condensation.dynamics == "gait"
         )

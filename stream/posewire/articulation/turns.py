@@ -2,8 +2,8 @@
 
 import math
 
-from posewire.boxes import longer_side
-from posewire.messages import Track
+from posewire.core.boxes import longer_side
+from posewire.core.messages import Track
 
 _VERDICT_S = 0.06  # a rejection takes a frame or two to come back round
 _REST_S = 0.12  # between looks at someone who is still, and in the background

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from posewire.messages import Track
+from posewire.core.messages import Track
 from posewire.networks.parts import Reading
 
 _OPTIMISM = 3.0  # the network saw six people for every empty crop, and proposals are mostly false

@@ -7,8 +7,8 @@ import numpy as np
 from posewire.association import hypotheses
 from posewire.association.hypotheses import HYPOTHESIS, Scan
 from posewire.association.recognition import best_pairs
-from posewire.boxes import overlaps, stacked
-from posewire.messages import Proposals
+from posewire.core.boxes import overlaps, stacked
+from posewire.core.messages import Proposals
 
 _DISTRUST_S = 1.0  # how long a weak proposal that was rejected is not tried again
 _STRONG, _WEAK = 0.5, 0.35  # the detector's scores
@@ -21,7 +21,7 @@ class Candidate(NamedTuple):
 
 class Candidates:
     def __init__(self) -> None:
-        self.by_tree: dict[int, Candidate] = {}
+        self.by_track: dict[int, Candidate] = {}
         self._distrusted: list[tuple[float, np.ndarray]] = []
 
     def unexplained(self, found: Proposals, tracked: np.ndarray, time_s: float) -> np.ndarray:
@@ -38,18 +38,18 @@ class Candidates:
         table."""
         claims = hypotheses.gains(table, scan, np.full(len(table), 0.3)) * lost[:, None]
         born, new = hypotheses.unverified(scan), np.ones(len(scan.boxes), bool)
-        trees = born["tree"].tolist()
+        tracks = born["track"].tolist()
         for row, m in best_pairs(claims):
-            trees[m], new[m] = int(table["tree"][row]), False
-        self.by_tree.update(
-            zip(trees, map(Candidate, scan.boxes, scan.scores.tolist()), strict=True)
+            tracks[m], new[m] = int(table["track"][row]), False
+        self.by_track.update(
+            zip(tracks, map(Candidate, scan.boxes, scan.scores.tolist()), strict=True)
         )
         return np.concatenate([table, born[new]], dtype=HYPOTHESIS)
 
     def hear(self, verified: list[int], rejected: set[int], time_s: float) -> None:
-        for tree in [*verified, *rejected]:
-            if (candidate := self.by_tree.pop(tree, None)) and tree in rejected:
+        for track in [*verified, *rejected]:
+            if (candidate := self.by_track.pop(track, None)) and track in rejected:
                 self._distrusted.append((time_s + _DISTRUST_S, candidate.box))
 
-    def keep_only(self, trees: set[int]) -> None:
-        self.by_tree = {tree: each for tree, each in self.by_tree.items() if tree in trees}
+    def keep_only(self, tracks: set[int]) -> None:
+        self.by_track = {track: each for track, each in self.by_track.items() if track in tracks}

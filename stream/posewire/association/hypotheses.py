@@ -1,6 +1,6 @@
 """The filters and costs that every method shares.
 
-A hypothesis is one history of one person: a row of a table. A person's rows share a `tree`
+A hypothesis is one history of one person: a row of a table. A person's rows share a `track`
 number, and exactly one of them is the present answer, or none if the person may not exist.
 Each has a constant-velocity Kalman filter on the box's centre x, y, width and height. The four
 are independent, and noise is in proportion to the person's size.
@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire.association.appearance import LOOK_SIZE
-from posewire.compiled import inlined, kernel
+from posewire.core.compiled import inlined, kernel
+from posewire.core.looks import LOOK_SIZE
+from posewire.estimation.branches import DEPTH, FORBIDDEN, Branches
 
-DEPTH = 8  # scans that a hypothesis remembers
 HYPOTHESIS = np.dtype(
     [
-        ("tree", np.int64),
+        ("track", np.int64),
         ("box", np.float64, 4),
         ("velocity", np.float64, 4),
         ("covariance", np.float64, (4, 3)),  # of value, of value with velocity, of velocity
@@ -51,7 +51,6 @@ _ALIKE = 0.37  # the distance between two looks that says nothing
 _LOOK_SLOPE = 25.0  # nats for each unit of it
 _LOOK_RANGE = (-6.0, 5.0)
 _LOOK_MEMORY = 20.0
-FORBIDDEN = -1e3
 
 
 class Scan(NamedTuple):
@@ -63,7 +62,7 @@ class Scan(NamedTuple):
     scores: np.ndarray
     looks: np.ndarray
     clear: np.ndarray  # the share of each that nobody hides
-    askers: np.ndarray  # the tree whose crop gave it, or -1
+    askers: np.ndarray  # the track whose crop gave it, or -1
 
 
 @inlined
@@ -141,7 +140,7 @@ def gains(table: np.ndarray, scan: Scan, expected: np.ndarray) -> np.ndarray:
             if gain > _GATE - _LOOK_RANGE[1]:
                 sureness = scan.clear[m] * min(1.0, row["look_weight"] / 2)
                 gain += sureness * look_gain(row["look"], scan.looks[m])
-            if scan.askers[m] == row["tree"] and unseen_s < 0.3:
+            if scan.askers[m] == row["track"] and unseen_s < 0.3:
                 gain = max(gain, 0.0) + _ASKED
             if gain > _GATE:
                 out[index, m] = gain
@@ -168,7 +167,7 @@ def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -
                 mean, spread = mean + shares[m] * innovation, spread + shares[m] * innovation**2
         (pp, pv, vv) = row["covariance"][axis]
         noise = _noise(scan.boxes[main], scan.clear[main], axis)
-        if scan.askers[main] == row["tree"]:  # a surprise in their own crop is a swerve: follow it
+        if scan.askers[main] == row["track"]:  # a surprise in their own crop is a swerve: follow it
             pp = max(pp, mean**2 / 9 - noise)
         else:  # a detector's is a box round half of them, or round two people: discount it
             noise = max(noise, mean**2 / 4 - pp)
@@ -202,26 +201,17 @@ def _unrivalled(table: np.ndarray, gain: np.ndarray, parent: int, m: int) -> flo
         if (
             gain[other, m] > 0
             and table[other]["answer"]
-            and table[other]["tree"] != table[parent]["tree"]
+            and table[other]["track"] != table[parent]["track"]
         ):
             claims += np.exp(gain[other, m] - gain[parent, m])
     return 1 / (1 + claims * min(1.0, rivals + 0.2) + np.exp(-gain[parent, m]))
-
-
-class Branches(NamedTuple):
-    """A method's decision: the rows of the next table."""
-
-    parents: np.ndarray  # the row that each continues, or -1 to start a new tree
-    shares: np.ndarray  # (rows, measurements): the probability that it takes each
-    scores: np.ndarray
-    answers: np.ndarray
 
 
 @kernel
 def grow(
     table: np.ndarray, scan: Scan, gain: np.ndarray, expected: np.ndarray, branches: Branches
 ) -> np.ndarray:
-    """The next table. A new tree is numbered by its first measurement's serial."""
+    """The next table. A new track is numbered by its first measurement's serial."""
     grown = np.zeros(len(branches.parents), table.dtype)
     for index in range(len(grown)):
         parent, shares = branches.parents[index], branches.shares[index]
@@ -235,7 +225,7 @@ def grow(
             row["history"][age] = row["history"][age - 1] if parent >= 0 else -1
         row["history"][0] = scan.serial + m if measured else -1
         if parent < 0:
-            row["tree"], row["born_s"], row["certainty"] = scan.serial + m, scan.time_s, 1.0
+            row["track"], row["born_s"], row["certainty"] = scan.serial + m, scan.time_s, 1.0
         if measured and (parent < 0 or scan.time_s - row["seen_s"] > _LONG_ABSENCE_S):
             _start_filter(row, scan.boxes[m], scan.clear[m])
         elif shares.sum() > 1e-3:
@@ -259,7 +249,7 @@ def grow(
 
 
 def unverified(scan: Scan) -> np.ndarray:
-    """A new tree for each measurement, with nothing yet to its credit."""
+    """A new track for each measurement, with nothing yet to its credit."""
     count, nobody = len(scan.boxes), np.zeros(0, HYPOTHESIS)
     starts = Branches(np.full(count, -1), np.eye(count), np.zeros(count), np.ones(count, bool))
     table = grow(nobody, scan, np.zeros((0, count)), np.zeros(0), starts)

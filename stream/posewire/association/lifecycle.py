@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from posewire.association.hypotheses import outlines
-from posewire.boxes import overlaps
-from posewire.compiled import kernel
+from posewire.core.boxes import overlaps
+from posewire.core.compiled import kernel
 
 SEARCH_S = 0.8  # how long articulation goes on looking where a lost person should be
 _SURE, _PROBABLE = 2.5, 1.0  # log-odds of being a person
@@ -17,7 +17,7 @@ _WELL_KNOWN = 0.3  # the error of a hidden person's position, in their heights
 
 
 class State(NamedTuple):
-    tree: int
+    track: int
     hits: int
     evidence: float
     certainty: float
@@ -81,8 +81,8 @@ def states(
     rows: np.ndarray, boxes: np.ndarray, time_s: float, size: tuple[int, int]
 ) -> list[State]:
     measures = _measures(rows, overlaps(boxes, boxes)[1], time_s, *size).tolist()
-    columns = zip(rows["tree"].tolist(), rows["hits"].tolist(), measures, strict=True)
-    return [State(tree, hits, *rest) for tree, hits, rest in columns]
+    columns = zip(rows["track"].tolist(), rows["hits"].tolist(), measures, strict=True)
+    return [State(track, hits, *rest) for track, hits, rest in columns]
 
 
 @kernel
@@ -111,10 +111,10 @@ def _doomed(table: np.ndarray, union: np.ndarray, time_s: float, memory_s: float
 
 def survivors(table: np.ndarray, time_s: float, memory_s: float) -> np.ndarray:
     """A person is remembered the longer for having been seen the longer. A young track that lies
-    on an older one, looks like it and takes turns with it is its double. A tree goes with its
+    on an older one, looks like it and takes turns with it is its double. A track goes with its
     answer."""
     boxes = outlines(table)
     doomed = _doomed(table, overlaps(boxes, boxes)[0], time_s, memory_s)
     if not doomed.any():
         return table
-    return table[~doomed & ~np.isin(table["tree"], table["tree"][doomed & table["answer"]])]
+    return table[~doomed & ~np.isin(table["track"], table["track"][doomed & table["answer"]])]

@@ -3,8 +3,8 @@ and their ids change places; so it is split, and serves both."""
 
 import numpy as np
 
-from posewire.boxes import overlaps
-from posewire.compiled import kernel
+from posewire.core.boxes import overlaps
+from posewire.core.compiled import kernel
 
 _TOUCHED = 0.5  # the share of someone's box that must lie within the one round both
 _OWN = 0.6  # the overlap at which another box is theirs alone

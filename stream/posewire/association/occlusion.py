@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from posewire.boxes import overlaps
-from posewire.compiled import kernel
-from posewire.messages import Track
+from posewire.core.boxes import overlaps
+from posewire.core.compiled import kernel
+from posewire.core.messages import Track
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Plays back the people that `flow` found."""
 
-from posewire.association.ground import GroundTracker
 from posewire.association.occlusion import in_depth_order
-from posewire.messages import Frame, Parts, Proposals, Tracks, Trajectories
+from posewire.core.messages import Frame, Parts, Proposals, Tracks, Trajectories
+from posewire.geometry.ground import GroundTracker
 from posewire.settings import Settings
 
 

@@ -20,7 +20,7 @@ def best_pairs(claims: np.ndarray) -> Iterator[tuple[int, int]]:
 
 
 def returns(rows: np.ndarray, published: np.ndarray, time_s: float) -> list[tuple[int, int]]:
-    """Pairs of a young tree and the lost one whose person it is. Someone who comes round a door
+    """Pairs of a young track and the lost one whose person it is. Someone who comes round a door
     is first seen in part, so a few frames' look tells what the first could not."""
     young = (time_s - rows["born_s"] < _YOUNG_S) & (rows["hits"] > 1)
     young &= (rows["look_weight"] <= _MOST_LOOKS) & (
@@ -33,5 +33,5 @@ def returns(rows: np.ndarray, published: np.ndarray, time_s: float) -> list[tupl
     scan = Scan(time_s, 0, outlines(new), ones, new["look"].copy(), ones, np.full(len(new), -1))
     claims = gains(lost, scan, np.full(len(lost), 0.5))
     claims *= lost["seen_s"][:, None] < new["born_s"]
-    claims[:, np.isin(new["tree"], lost["tree"])] = 0
-    return [(int(new["tree"][m]), int(lost["tree"][row])) for row, m in best_pairs(claims)]
+    claims[:, np.isin(new["track"], lost["track"])] = 0
+    return [(int(new["track"][m]), int(lost["track"][row])) for row, m in best_pairs(claims)]

@@ -9,17 +9,16 @@ from importlib import import_module
 
 import numpy as np
 
-from posewire import limits
 from posewire.association import hypotheses, lifecycle, merged, recognition
-from posewire.association.appearance import LOOK_SIZE
 from posewire.association.candidates import Candidates
-from posewire.association.ground import GroundTracker
 from posewire.association.hypotheses import HYPOTHESIS, Scan
 from posewire.association.identities import Identities
 from posewire.association.occlusion import depth_order, in_depth_order
-from posewire.boxes import cut_at_one_side, overlaps, stacked
-from posewire.foreground.egomotion import IDENTITY
-from posewire.messages import Frame, Parts, Proposals, Track, Tracks
+from posewire.core import limits
+from posewire.core.boxes import cut_at_one_side, overlaps, stacked
+from posewire.core.looks import LOOK_SIZE
+from posewire.core.messages import IDENTITY, Frame, Parts, Proposals, Track, Tracks
+from posewire.geometry.ground import GroundTracker
 from posewire.settings import Settings
 
 _SILENCE_S = 0.5
@@ -33,7 +32,7 @@ class AssociationStage:
     def __init__(self, settings: Settings, restarts: int = 0) -> None:
         self._settings, self._verifies = settings.association, settings.verifies
         name = self._settings.method.replace("flow", "mht")  # which makes its first pass
-        method = import_module(f"posewire.association.{name}")
+        method = import_module(f"posewire.estimation.{name}")
         getattr(method, "warm_up", lambda: None)()
         self._decide: Callable[[np.ndarray, np.ndarray, np.ndarray, int], hypotheses.Branches] = (
             method.decide
@@ -98,7 +97,7 @@ class AssociationStage:
         # `flow` fills gaps from both sides, which is better than a guess from one.
         known = recent[self._known(recent) & (self._settings.method != "flow")]
         boxes, sources, owners = merged.split(found.boxes, hypotheses.outlines(known))
-        askers = np.append(known["tree"], -1)[owners].tolist()
+        askers = np.append(known["track"], -1)[owners].tolist()
         scan = self._scan(time_s, boxes, found.scores[sources], found.looks[sources], askers)
         # Where two people are expected, a box may hold some of each, so no look is learned from it.
         shared = (overlaps(boxes, hypotheses.outlines(recent))[0] > 0.2).sum(1) > 1
@@ -107,16 +106,18 @@ class AssociationStage:
         return scan
 
     def _known(self, rows: np.ndarray) -> np.ndarray:
-        return np.array([self._identities.is_known(tree) for tree in rows["tree"].tolist()], bool)
+        return np.array(
+            [self._identities.is_known(track) for track in rows["track"].tolist()], bool
+        )
 
     def _expected(self, looked_for: set[int] | None) -> np.ndarray:
         """Each row's chance of being measured, were it a person."""
         return np.array(
             [
-                0.9 - 0.6 * self._covered.get(tree, 0.8)
-                if looked_for is None or tree in looked_for
+                0.9 - 0.6 * self._covered.get(track, 0.8)
+                if looked_for is None or track in looked_for
                 else 0.02
-                for tree in self._table["tree"].tolist()
+                for track in self._table["track"].tolist()
             ]
         )
 
@@ -134,7 +135,7 @@ class AssociationStage:
             self.on_scan(frame, scan, self._table)
 
     def _take_verdicts(self, parts: Parts, time_s: float) -> None:
-        tree_of = {identity: tree for tree, identity in self._identities.of_tree.items()}
+        tree_of = {identity: track for track, identity in self._identities.of_track.items()}
         seen = parts.sightings
         askers = [tree_of.get(each.id, -1) for each in seen]
         rejected = {tree_of.get(each, -1) for each in parts.rejected}
@@ -145,7 +146,7 @@ class AssociationStage:
         self._missed = (self._missed | rejected).difference(askers)
         if rejected:
             self._table = self._table[
-                (self._table["hits"] > 0) | ~np.isin(self._table["tree"], list(rejected))
+                (self._table["hits"] > 0) | ~np.isin(self._table["track"], list(rejected))
             ]
         if seen or rejected:
             looks = np.array([each.look for each in seen]) if seen else _NO_LOOKS
@@ -160,7 +161,7 @@ class AssociationStage:
 
     def _consider(self, found: Proposals, now: float, before: float) -> None:
         table, answers = self._table, self._table["answer"]
-        lost = np.array([tree in self._missed for tree in table["tree"].tolist()], bool)
+        lost = np.array([track in self._missed for track in table["track"].tolist()], bool)
         lost |= before - table["seen_s"] > lifecycle.SEARCH_S
         tracked = hypotheses.outlines(table[answers & ~lost])
         new = self._candidates.unexplained(found, tracked, now)[
@@ -174,42 +175,42 @@ class AssociationStage:
         rows = self._table[self._table["answer"]]
         for young, elder in recognition.returns(rows, self._known(rows), now):
             self._identities.hand_over(elder, young)
-            trees = self._table["tree"]
-            self._table["born_s"][trees == young] = self._table["born_s"][trees == elder].min()
-            self._table = self._table[trees != elder]
+            tracks = self._table["track"]
+            self._table["born_s"][tracks == young] = self._table["born_s"][tracks == elder].min()
+            self._table = self._table[tracks != elder]
 
     def _forget(self, now: float) -> None:
         self._table = lifecycle.survivors(self._table, now, self._settings.memory_s)
         self._recognise(now)
-        trees = set(self._table["tree"].tolist())
-        self._identities.keep_only(trees, now)
-        self._missed &= trees
-        self._candidates.keep_only(trees)
+        tracks = set(self._table["track"].tolist())
+        self._identities.keep_only(tracks, now)
+        self._missed &= tracks
+        self._candidates.keep_only(tracks)
 
     def _report(self, frame: Frame, now: float, verified: bool) -> Tracks:
         self._forget(now)
-        rows, people, trees = self._table[self._table["answer"]], [], []
+        rows, people, tracks = self._table[self._table["answer"]], [], []
         boxes = hypotheses.outlines(rows)
         states = lifecycle.states(rows, boxes, now, frame.size)
         for box, velocity, state in zip(boxes, rows["velocity"][:, :2].copy(), states, strict=True):
-            candidate = self._candidates.by_tree.get(state.tree) if verified else None
-            missed = state.tree in self._missed if verified else state.unseen_s > 0
-            known = self._identities.is_known(state.tree)
+            candidate = self._candidates.by_track.get(state.track) if verified else None
+            missed = state.track in self._missed if verified else state.unseen_s > 0
+            known = self._identities.is_known(state.track)
             established = state.hits > 0 and not candidate
             if missed:
                 shown = (
                     established
-                    and state.tree in self._shown
+                    and state.track in self._shown
                     and state.may_coast(self._settings.coast_s)
                 )
             elif verified:
                 shown = established and known and state.worth_a_crop
             else:
-                shown = state.tree in self._shown or state.may_appear(
+                shown = state.track in self._shown or state.may_appear(
                     known=known, first_scan=self._serial == len(rows)
                 )
             if shown or candidate or (verified and state.worth_a_crop):
-                identity = self._identities.take(state.tree, now)
+                identity = self._identities.take(state.track, now)
                 if shown and not known:
                     self._identities.mark_published(identity)
                 place, score = candidate or (box, state.score)
@@ -226,9 +227,11 @@ class AssociationStage:
                         known=known,
                     )
                 )
-                trees.append(state.tree)
-        self._shown = {tree for tree, person in zip(trees, people, strict=True) if person.shown}
+                tracks.append(state.track)
+        self._shown = {track for track, person in zip(tracks, people, strict=True) if person.shown}
         ordered = in_depth_order(people, frame.size[1])[: limits.PEOPLE]
-        self._covered = {tree: person.covered for tree, person in zip(trees, people, strict=True)}
+        self._covered = {
+            track: person.covered for track, person in zip(tracks, people, strict=True)
+        }
         self._ground.update(frame, ordered)
-        return Tracks(frame.index, ordered, list(self._identities.of_tree.values()))
+        return Tracks(frame.index, ordered, list(self._identities.of_track.values()))

@@ -5,8 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from posewire.compiled import kernel
-from posewire.foreground.egomotion import IDENTITY, Motion
+from posewire.core.compiled import kernel
+from posewire.core.messages import IDENTITY
+from posewire.foreground.egomotion import Motion
 
 _UNKNOWN = -1e6  # as a variance; so negative that a blend with any other stays unknown
 _NEW_VARIANCE, _LEAST_VARIANCE = 150.0, 14.0

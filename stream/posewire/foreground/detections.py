@@ -6,9 +6,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from posewire import limits
-from posewire.errors import PosewireError
-from posewire.textfiles import read_text
+from posewire.core import limits
+from posewire.core.errors import PosewireError
+from posewire.core.textfiles import read_text
 
 
 def _fields(line: str) -> list[str]:

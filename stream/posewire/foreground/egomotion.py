@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posewire.compiled import kernel
+from posewire.core.compiled import kernel
+from posewire.core.messages import IDENTITY
 
-IDENTITY = np.eye(2, 3)
 _CELLS = (7, 5)
 _FEWEST_POINTS = 6
 _STILL_PX = 0.12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posewire.boxes import overlaps
+from posewire.core.boxes import overlaps
 from posewire.networks.detector import View
 
 _SOONER = 0.4  # of the period, where something unexplained moves

@@ -5,18 +5,17 @@ import math
 import cv2
 import numpy as np
 
-from posewire.association.appearance import describe
-from posewire.boxes import NO_BOXES, distinct, overlaps
-from posewire.budget import best_quality
-from posewire.errors import PosewireError
+from posewire.core.boxes import NO_BOXES, distinct, overlaps
+from posewire.core.errors import PosewireError
+from posewire.core.looks import describe
+from posewire.core.messages import Feedback, Frame, Proposals
+from posewire.core.pixels import shrunk
 from posewire.foreground import egomotion
 from posewire.foreground.background import Background
 from posewire.foreground.blobs import blobs, person_shaped
 from posewire.foreground.detections import read_detections
 from posewire.foreground.schedule import Schedule
-from posewire.messages import Feedback, Frame, Proposals
 from posewire.networks.detector import Detector, smallest_person, views
-from posewire.pixels import shrunk
 from posewire.settings import Settings
 
 ALL_VIEWS = 10**6
@@ -44,7 +43,7 @@ class ForegroundStage:
             raise PosewireError(f"cannot read the background picture {self._settings.background}")
         silhouettes = "silhouette" in settings.articulation.weights
         self._area = _SILHOUETTE_AREA if silhouettes or not self._settings.detector else _AREA
-        self._quality, self._people, self._size = best_quality(settings), NO_BOXES, (0, 0)
+        self._quality, self._people, self._size = settings.best_quality, NO_BOXES, (0, 0)
 
     def _restart(self, frame: Frame) -> None:
         self._size = frame.size

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posewire.errors import PosewireError
-from posewire.fitted import MODELS
+from posewire.core.errors import PosewireError
+from posewire.core.fitted import MODELS
+from posewire.core.pixels import shrunk
 from posewire.networks.crops import OUTSIDE
 from posewire.networks.session import planes, session
-from posewire.pixels import shrunk
 
 STRIDE = 8
 SHORTEST_PX = 22  # in the detector's input

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posewire.errors import PosewireError
-from posewire.fitted import MODELS
+from posewire.core.errors import PosewireError
+from posewire.core.fitted import MODELS
+from posewire.core.skeleton import JOINTS, KNEES
 from posewire.networks.crops import CROP_SIZE, crop_window, cut
 from posewire.networks.session import planes, session
 from posewire.settings import Articulation, CustomModel
-from posewire.skeleton import JOINTS, KNEES
 
 HEATMAP_SHAPE = (32, 24)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from posewire.compiled import kernel
-from posewire.errors import PosewireError
+from posewire.core.compiled import kernel
+from posewire.core.errors import PosewireError
 
 
 @kernel

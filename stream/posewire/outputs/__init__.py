@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from posewire.errors import PosewireError, SettingsError
+from posewire.core.errors import PosewireError, SettingsError
 from posewire.outputs.base import Output
 from posewire.outputs.openpose import OpenPose
 from posewire.outputs.osc import Osc, address_of

@@ -10,9 +10,9 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 from pythonosc.udp_client import UDPClient
 
-from posewire.errors import SettingsError
+from posewire.core.errors import SettingsError
+from posewire.core.skeleton import JOINT_NAMES
 from posewire.outputs.base import Output
-from posewire.skeleton import JOINT_NAMES
 
 SLOTS = 8
 

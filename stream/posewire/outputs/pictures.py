@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from posewire.drawing import draw
-from posewire.errors import PosewireError
+from posewire.core.errors import PosewireError
+from posewire.core.poses import Poses
 from posewire.outputs.base import Output
-from posewire.poses import Poses
+from posewire.outputs.drawing import draw
 from posewire.sources.ffmpeg import quieten
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}

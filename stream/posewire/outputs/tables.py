@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from posewire.core.skeleton import JOINT_NAMES
 from posewire.outputs.base import TextOutput
-from posewire.skeleton import JOINT_NAMES
 
 _GROUND = ("forward_m", "left_m", "forward_m_s", "left_m_s")
 _GAIT = ("phase", "heading_deg", "cadence_hz")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire.compiled import inlined, kernel
+from posewire.core.compiled import inlined, kernel
 
 _TILE = 2048  # elements: a tile's taps all run while it is in the first-level cache
 _LONG_RUN = 120

@@ -3,7 +3,7 @@ sampling under (+, x). No argmin is stored: each is found again, at the one cell
 
 import numpy as np
 
-from posewire.compiled import inlined, kernel
+from posewire.core.compiled import inlined, kernel
 from posewire.pictorial.passing import Model
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posewire.compiled import kernel
+from posewire.core.compiled import kernel
 from posewire.pictorial.passing import sweep
 
 _WIDEST_SWEEP = 48  # cells each way; past this the lower envelope is the faster

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from posewire.errors import PosewireError
-from posewire.secrets import without_secrets
+from posewire.core.errors import PosewireError
+from posewire.core.secrets import without_secrets
 from posewire.settings import Capture
 from posewire.sources.base import Picture, Source
 from posewire.sources.cameras import Camera, Stream

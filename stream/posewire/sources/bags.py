@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from posewire.calibration import Calibration
-from posewire.errors import PosewireError, SettingsError
+from posewire.core.camera import Calibration, FrameInfo
+from posewire.core.errors import PosewireError, SettingsError
 from posewire.settings import Capture
 from posewire.sources.base import Picture, Source, Warn
 from posewire.sources.files import decode_image
@@ -135,4 +135,6 @@ class Bag(Source):
                 epoch_ns = stamp_ns if epoch_ns is None else epoch_ns
                 time_ns = max(time_ns, stamp_ns - epoch_ns)
                 if index >= first:
-                    yield Picture(_pixels(message), time_ns, calibration, epoch_ns)
+                    yield Picture(
+                        _pixels(message), time_ns, FrameInfo(calibration=calibration), epoch_ns
+                    )

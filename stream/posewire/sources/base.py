@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire.calibration import Calibration
+from posewire.core.camera import FrameInfo
 
 USUAL_FPS = 30.0
 Warn = Callable[[str], None]
@@ -14,7 +14,7 @@ Warn = Callable[[str], None]
 class Picture(NamedTuple):
     image: np.ndarray
     time_ns: int = 0  # from the start of a file; a live source leaves the stamping to capture
-    calibration: Calibration | None = None
+    info: FrameInfo = FrameInfo()
     epoch_ns: int = 0  # what `time_ns` counts from, where the file says
 
 

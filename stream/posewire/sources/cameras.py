@@ -8,8 +8,8 @@ from pathlib import Path
 
 import cv2
 
-from posewire.errors import PosewireError
-from posewire.secrets import without_secrets
+from posewire.core.errors import PosewireError
+from posewire.core.secrets import without_secrets
 from posewire.settings import Capture
 from posewire.sources.base import Picture, Source, Warn
 from posewire.sources.ffmpeg import frame_rate, open_capture, quieten

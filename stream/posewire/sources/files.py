@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from posewire.errors import PosewireError
-from posewire.pixels import check_size
+from posewire.core.errors import PosewireError
+from posewire.core.pixels import check_size
 from posewire.settings import Capture
 from posewire.sources.base import USUAL_FPS, Picture, Source, Warn
 from posewire.sources.ffmpeg import frame_rate, open_capture, quieten

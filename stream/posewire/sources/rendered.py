@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from posewire.errors import SettingsError
-from posewire.pixels import check_size
-from posewire.scene.world import crowd_scene, demo_scene
+from posewire.core.errors import SettingsError
+from posewire.core.pixels import check_size
+from posewire.demo.world import crowd_scene, demo_scene
 from posewire.settings import Capture
 from posewire.sources.base import USUAL_FPS, Picture, Source, Warn
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 import zmq
 
-from posewire import limits
-from posewire.bus.sockets import bind, open_socket
-from posewire.errors import SettingsError
-from posewire.pixels import as_bgr
+from posewire.core import limits
+from posewire.core.errors import SettingsError
+from posewire.core.pixels import as_bgr
+from posewire.runtime.bus.sockets import bind, open_socket
 from posewire.settings import Capture
 from posewire.sources.base import USUAL_FPS, Picture, Source, Warn
 from posewire.sources.files import decode_image

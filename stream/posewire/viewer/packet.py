@@ -7,7 +7,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from posewire.messages import Feedback, Proposals, Sighting
+from posewire.core.messages import Feedback, Proposals, Sighting
 
 _LONGEST_SIDE_PX = 1280
 

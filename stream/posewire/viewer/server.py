@@ -12,8 +12,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from posewire import limits
-from posewire.errors import PosewireError
+from posewire.core import limits
+from posewire.core.errors import PosewireError
 
 _FILES = {
     "/": ("index.html", "text/html"),

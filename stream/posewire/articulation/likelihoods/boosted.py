@@ -7,10 +7,10 @@ and shifts the orientation channels round, so one descriptor image serves every 
 import cv2
 import numpy as np
 
-from posewire import fitted
 from posewire.articulation.likelihoods import LimbLikelihood
 from posewire.articulation.region import KINDS, UNIT_PX, Region
-from posewire.compiled import kernel
+from posewire.core import fitted
+from posewire.core.compiled import kernel
 
 ORIENTATIONS = 12
 CHANNELS = ORIENTATIONS + 4

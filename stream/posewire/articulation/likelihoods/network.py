@@ -5,7 +5,7 @@ import numpy as np
 
 from posewire.articulation.likelihoods import LimbLikelihood
 from posewire.articulation.region import ENDS, Region
-from posewire.skeleton import NOSE, SHOULDERS
+from posewire.core.skeleton import NOSE, SHOULDERS
 
 _FLOOR = -8.0
 

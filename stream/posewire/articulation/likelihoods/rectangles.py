@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from posewire.articulation.region import Region
-from posewire.compiled import kernel
+from posewire.core.compiled import kernel
 
 _INSIDE, _BORDER = 0.9, 0.4  # q1 and q2: how often a pixel there is the person's
 _BORDER_PX = 3.0

@@ -1,0 +1,1 @@
+"""Condensation: a particle filter for each confirmed person."""

@@ -1,0 +1,1 @@
+"""What everything shares: the messages, the skeleton, boxes, errors and limits."""

@@ -1,0 +1,1 @@
+"""Filters and data association, as mathematics: nothing here knows of people or cameras."""

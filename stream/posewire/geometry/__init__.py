@@ -1,0 +1,1 @@
+"""Calibration, camera poses and the ground."""

@@ -1,0 +1,72 @@
+"""Every stream between the processes of one camera: what it carries, from whom, to whom."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from posewire.core.camera import FrameInfo
+from posewire.core.messages import Feedback, Parts, Proposals, Tracks
+
+STAGES = ("foreground", "association", "articulation", "condensation")
+NODES = ("capture", *STAGES)
+
+
+class FrameNotice(Struct):
+    """Says that there is a new frame, and where its pixels are."""
+
+    frame: int
+    time_ns: int  # what motion is timed by
+    stamp_ns: int  # what the pose message says
+    captured_ns: int  # by the monotonic clock of capture's host
+    budget_ns: int  # 0 in lock-step
+    period_ns: int
+    size: tuple[int, int]
+    ring: str = ""  # the file of shared memory, on one host
+    slot: int = 0
+    jpeg: bytes = b""  # between hosts
+    info: FrameInfo = FrameInfo()
+
+
+class Control(Struct):
+    """To capture: an output has finished with `frame`, or the viewer wants another budget."""
+
+    sender: str
+    frame: int = -1
+    budget_ms: float = 0.0
+
+
+class Status(Struct):
+    """A node's health. The first says that it is warm."""
+
+    camera: str
+    node: str
+    pid: int
+    frame: int = -1
+    rate_hz: float = 0.0
+    step_ms: float = 0.0
+    dropped: int = 0  # frames that it never started on
+    malformed: int = 0  # messages
+    busy_s: float = 0.0  # on the present frame: this tells hung from idle
+    restarts: int = 0
+    quality: str = ""
+    warning: str = ""
+    error: str = ""
+    usage: bool = False  # the error is in the settings
+
+
+class Topic(NamedTuple):
+    kind: type | None  # None for the public pose message, which travels as its own bytes
+    publisher: str
+    subscribers: tuple[str, ...]  # outputs join these
+
+
+TOPICS = {
+    "frames": Topic(FrameNotice, "capture", STAGES),
+    "proposals": Topic(Proposals, "foreground", ("association", "articulation", "condensation")),
+    "tracks": Topic(Tracks, "association", ("articulation", "condensation")),
+    "parts": Topic(Parts, "articulation", ("association", "condensation")),
+    "feedback": Topic(Feedback, "condensation", ("capture", "foreground", "articulation")),
+    "poses": Topic(None, "condensation", ()),
+    "status": Topic(list[Status], "launcher", ()),
+}
+END = b""  # on `frames` and `poses`: the source has ended
