@@ -13,6 +13,17 @@ from posewire.core.errors import PosewireError, SettingsError
 from posewire.core.secrets import without_secrets
 from posewire.subscriber import DEFAULT_ENDPOINT
 from posewire_launch import terminal
+from posewire_launch.options import (
+    SETTING_OF,
+    Assignments,
+    Endpoint,
+    Force,
+    Keys,
+    Loop,
+    Publish,
+    Seconds,
+    with_run_options,
+)
 
 app = typer.Typer(
     help="Real-time multi-person pose tracking.",
@@ -27,64 +38,14 @@ SourceArgument = Annotated[
         help="Camera index, video, image, image folder, URL or bag.", show_default=False
     ),
 ]
-Out = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--out",
-        metavar="FILE",
-        help=(
-            "-, .jsonl, .csv, .txt (MOTChallenge), .openpose, .mp4, .png or osc://HOST:PORT. "
-            "Repeatable."
-        ),
-    ),
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace an output file that exists.")]
-Publish = Annotated[
-    str | None, typer.Option(metavar="ENDPOINT", help=f"When live, {DEFAULT_ENDPOINT} by default.")
-]
-Live = Annotated[bool, typer.Option("--live", help="Play a file at its own rate, as a camera.")]
-Loop = Annotated[bool, typer.Option("--loop", help="Repeat a file.")]
-Budget = Annotated[
-    float | None,
-    typer.Option(
-        metavar="N", min=0.01, help="From capture to publication; one frame period by default."
-    ),
-]
-LaunchFile = Annotated[
-    str | None,
-    typer.Option(metavar="NAME_OR_FILE", help="webcam, robot, overhead, or your own TOML."),
-]
-Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
-]
-Detections = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FILE", help="MOTChallenge detections, in place of the built-in proposals."
-    ),
-]
-Headless = Annotated[bool, typer.Option("--headless", help="Open no window.")]
-Web = Annotated[
-    bool, typer.Option("--web", help="Serve the viewer on loopback, in place of the window.")
-]
-Seconds = Annotated[
-    float | None, typer.Option(metavar="N", min=0.001, help="Stop after N seconds.")
-]
-Endpoint = Annotated[str, typer.Argument(help="Where `posewire track` publishes.")]
-Keys = Annotated[
-    str,
-    typer.Option(metavar="FOLDER", help="Keys from `posewire keys`, if the publisher has them."),
-]
 
 
 def _cameras(given: dict[str, Any]) -> list:
-    """Each camera's settings, from a command's parameters. An option is the `run` key of its
-    name."""
+    """Each camera's settings, from a command's parameters."""
     from posewire_launch.launchfile import Run, load
 
-    options = {f"run.{key}": given[key] for key in Run.__struct_fields__ if given.get(key)}
-    if given.get("detections"):
-        options["foreground.detections"] = given["detections"]
+    keys = {name: f"run.{name}" for name in Run.__struct_fields__} | SETTING_OF
+    options = {key: given[name] for name, key in keys.items() if given.get(name)}
     return load(given.get("launch"), given.get("assignments") or [], options)
 
 
@@ -96,51 +57,26 @@ def _run(context: typer.Context, nodes: tuple[str, ...] | None = None, **changes
 
 
 @app.command()
-def track(
-    context: typer.Context,
-    source: SourceArgument = None,
-    out: Out = None,
-    force: Force = False,
-    publish: Publish = None,
-    live: Live = False,
-    loop: Loop = False,
-    budget_ms: Budget = None,
-    launch: LaunchFile = None,
-    assignments: Assignments = None,
-    detections: Detections = None,
-    headless: Headless = False,
-    web: Web = False,
-    seconds: Seconds = None,
-) -> None:
+@with_run_options
+def track(context: typer.Context, source: SourceArgument = None) -> None:
     """Track the people in a camera, a stream or a file."""
     _run(context)
 
 
 @app.command()
-def demo(
-    context: typer.Context,
-    out: Out = None,
-    force: Force = False,
-    publish: Publish = None,
-    live: Live = False,
-    loop: Loop = False,
-    budget_ms: Budget = None,
-    launch: LaunchFile = None,
-    assignments: Assignments = None,
-    detections: Detections = None,
-    headless: Headless = False,
-    web: Web = False,
-    seconds: Seconds = None,
-) -> None:
+@with_run_options
+def demo(context: typer.Context) -> None:
     """Track a built-in scene, live. Unwatched, it lasts 20 seconds."""
     from posewire_nodes.window import has_display
 
-    live = _cameras(context.params)[0].association.method != "flow"
-    endless = loop or web or bool(seconds) or (has_display() and not headless)
+    camera = _cameras(context.params)[0]
+    live, run = camera.association.method != "flow", camera.run
+    endless = run.loop or run.web or bool(run.seconds) or (has_display() and not run.headless)
     _run(context, source="demo://", live=live, loop=live and endless)
 
 
 @app.command()
+@with_run_options
 def node(
     context: typer.Context,
     names: Annotated[
@@ -148,16 +84,6 @@ def node(
         typer.Argument(help="capture, foreground, association, articulation or condensation."),
     ],
     source: Annotated[str | None, typer.Option(help="For capture.")] = None,
-    out: Out = None,
-    force: Force = False,
-    publish: Publish = None,
-    live: Live = False,
-    loop: Loop = False,
-    budget_ms: Budget = None,
-    launch: LaunchFile = None,
-    assignments: Assignments = None,
-    headless: Headless = False,
-    seconds: Seconds = None,
 ) -> None:
     """Start some of the five nodes. They wait for the others, here or at bus.hosts."""
     from posewire.runtime.bus.topics import NODES

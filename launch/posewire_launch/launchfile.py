@@ -1,7 +1,11 @@
 """Launch files: settings, and how to run, checked before anything starts."""
 
 import contextlib
+import functools
+import operator
+import os
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,10 +25,12 @@ _PATHS = (
     "articulation.priors",
     "articulation.model.path",
     "ground.calibration",
+    "ground.trajectory",
     "bus.keys",
     "run.keys",
     "run.source",
 )
+_MODEL_NAMES = ("rtmpose-s", "rtmpose-m")
 
 
 class Run(Section, frozen=True):
@@ -83,37 +89,57 @@ def _read(name: str) -> dict[str, Any]:
         and all(isinstance(camera, dict) for camera in cameras)
     ):
         raise SettingsError(f"in {name}, each camera must be a [[cameras]] table")
-    for table in (values, *cameras):
-        _anchor_paths(table, path.parent)
-    return values
+    return _anchored(values, path.parent) | {
+        "cameras": [_anchored(camera, path.parent) for camera in cameras]
+    }
 
 
-def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
-    """A file that lies beside the launch file is found from any working directory."""
-    for key in _PATHS:
+def _with_paths(
+    table: dict[str, Any], keys: tuple[str, ...], change: Callable[[str], str]
+) -> dict[str, Any]:
+    """`table` with `change` made to the paths under `keys`. Wrong types are left as they are."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [changed(each) for each in value]
+        is_path = isinstance(value, str) and value not in ("", *_MODEL_NAMES)
+        return change(value) if is_path else value
+
+    table = merged({}, table)
+    for key in keys:
         *sections, last = key.split(".")
-        with contextlib.suppress(LookupError, TypeError, OSError):
-            owner = table
-            for section in sections:
-                owner = owner[section]
-            if owner[last] and (folder / owner[last]).exists():
-                owner[last] = str(folder / owner[last])
+        with contextlib.suppress(LookupError, TypeError):
+            owner = functools.reduce(operator.getitem, sections, table)
+            owner[last] = changed(owner[last])
+    return table
+
+
+def _anchored(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A file that lies beside the launch file is found from any working directory."""
+    # Unlike Path's methods, os.path's take any text without raising.
+    return _with_paths(
+        table,
+        _PATHS,
+        lambda name: str(folder / name) if os.path.exists(folder / name) else name,  # noqa: PTH110
+    )
+
+
+def _value(text: str) -> Any:
+    """TOML, or what people type in its place: .95, or a list of bare words as a shell leaves it."""
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {text}")["value"]
+    with contextlib.suppress(ValueError):
+        return float(text)
+    if text.startswith("["):
+        return [_value(each.strip()) for each in text.strip("[]").split(",") if each.strip()]
+    return text
 
 
 def _assignment(text: str) -> dict[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not key:
         raise SettingsError(f"--set takes KEY=VALUE, not {text!r}")
-    if is_text(Launch, key):
-        return {key: value}
-    try:
-        return {key: tomllib.loads(f"value = {value}")["value"]}
-    except tomllib.TOMLDecodeError:  # a list of bare words, as a shell leaves it
-        return {
-            key: [each.strip() for each in value.strip("[]").split(",") if each.strip()]
-            if value[:1] == "["
-            else value
-        }
+    return {key: value if is_text(Launch, key) else _value(value)}
 
 
 def load(launch: str | None, assignments: list[str], options: dict[str, Any]) -> list[Launch]:
@@ -124,6 +150,7 @@ def load(launch: str | None, assignments: list[str], options: dict[str, Any]) ->
         values = merged(merged({"capture": {"name": f"cam{index}"}}, shared), own)
         for changes in (*map(_assignment, assignments), options):
             values = merged(values, changes)
+        values = _with_paths(values, (*_PATHS, "run.out"), os.path.expanduser)
         cameras.append(checked(values, Launch))
     if len({camera.capture.name for camera in cameras}) < len(cameras):
         raise SettingsError("each camera needs a capture.name of its own")

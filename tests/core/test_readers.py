@@ -17,7 +17,7 @@ from posewire.runtime.bus import codec
 from posewire.runtime.warm_up import script
 from posewire_launch.launchfile import BUILT_IN, load
 from tests.foreground.test_foreground import CLEAN
-from tests.test_ground import ROS
+from tests.geometry.test_ground import ROS
 from tests.test_subscriber import message
 
 LAUNCH = (
