@@ -178,8 +178,12 @@ class Condensation(Section, frozen=True):
 
 class GroundPlane(Section, frozen=True):
     calibration: Annotated[
-        str, about("A ROS or OpenCV calibration file. A bag's `CameraInfo` serves without it.")
+        str, about("A ROS, Kalibr or OpenCV calibration file. `CameraInfo` serves without it.")
     ] = ""
+    fov_deg: Annotated[
+        float,
+        about("The horizontal field of view, for a camera with no calibration.", ge=0, le=170),
+    ] = 0
     height_m: Annotated[
         float,
         about(
@@ -187,8 +191,26 @@ class GroundPlane(Section, frozen=True):
         ),
     ] = 0
     tilt_deg: Annotated[
-        float, about("How far the camera points below the horizon.", ge=-90, le=90)
+        float,
+        about("How far the camera points below the horizon, where no pose says.", ge=-90, le=90),
     ] = 0
+    trajectory: Annotated[
+        str,
+        about(
+            "A file of the camera's poses, as lines of `t x y z qx qy qz qw`; one line is a "
+            "fixed camera. People gain `world`."
+        ),
+    ] = ""
+    odometry: Annotated[
+        str, about("A `nav_msgs/Odometry` topic, live or in a bag. People gain `world`.")
+    ] = ""
+    mount: Annotated[
+        tuple[float, ...],
+        about(
+            "The camera's place on the robot, where no TF gives it: `[x, y, z]` in metres, "
+            "then optionally roll, pitch and yaw in radians, or a quaternion."
+        ),
+    ] = ()
 
 
 class Settings(Section, frozen=True):

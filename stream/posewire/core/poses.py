@@ -27,6 +27,14 @@ class World(Ground, eq=False):
     frame: str
 
 
+class Viewpoint(msgspec.Struct, eq=False):
+    """Where the camera is, in the frame of `world` if people have it, or else of `ground`."""
+
+    frame: str
+    pose: np.ndarray  # (4, 4), from the camera's optical axes
+    floor_m: float  # the floor's z beneath it
+
+
 class Gait(msgspec.Struct, eq=False):
     phase: float  # 0 to 1; at 0 the left foot is furthest ahead
     heading_deg: float  # 0 walking to the image's right, 90 away from the camera
@@ -76,6 +84,8 @@ class Poses(msgspec.Struct, eq=False, kw_only=True):
     people: Annotated[list[Person], msgspec.Meta(max_length=limits.PEOPLE)]
     source: str | None = None
     stamp_ns: int | None = None
+    frame_id: str | None = None
+    viewpoint: Viewpoint | None = None
 
     def to_dict(self) -> dict[str, Any]:
         message = msgspec.to_builtins(self, enc_hook=_rounded)

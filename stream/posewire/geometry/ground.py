@@ -6,14 +6,19 @@ feet give the range, and teach the stature; the stature gives the range when the
 the picture, or so far off that a small error of tilt would be a large one of range.
 """
 
+import logging
+from collections.abc import Callable
+
 import numpy as np
 
-from posewire.core.boxes import cut_at_one_side
+from posewire.core.boxes import NO_BOXES, cut_at_one_side
 from posewire.core.camera import Calibration
 from posewire.core.errors import SettingsError
 from posewire.core.messages import Frame, Track
 from posewire.core.poses import Ground
 from posewire.geometry.calibration import read_calibration
+from posewire.geometry.image_motion import image_motion
+from posewire.geometry.placement import Placement
 from posewire.settings import GroundPlane
 
 ACCELERATION = 1.0  # metres a second, after one second; the camera's own is in it
@@ -23,6 +28,7 @@ SPEED_SIGMA = 1.0
 _EDGE_NOISE = 0.03  # of a box's edges, as a share of its height
 _TOES_M = 0.12  # the bottom of a box is the nearer shoe, not the point under the body
 _FURTHEST_M = 200.0
+_LOG = logging.getLogger("posewire")
 
 
 class GroundFilter:
@@ -82,12 +88,27 @@ class GroundFilter:
 class GroundTracker:
     """Gives each track its `ground`, if the camera's height is set."""
 
-    def __init__(self, settings: GroundPlane) -> None:
+    def __init__(self, settings: GroundPlane, warn: Callable[[str], None] = _LOG.warning) -> None:
         if settings.calibration and not settings.height_m:
             raise SettingsError("ground.calibration needs ground.height_m, the camera's height")
         self._settings, self._time_s = settings, 0.0
         self._calibration = read_calibration(settings.calibration) if settings.calibration else None
         self._filters: dict[int, GroundFilter] = {}
+        self._placement = Placement(settings)
+        self._pose: np.ndarray | None = None
+
+    def image_motion(self, frame: Frame) -> np.ndarray | None:
+        """Where the camera's poses say that the last frame's pixels went, as 2 x 3."""
+        pose, calibration = (
+            self._placement.in_world(frame),
+            self._calibration or frame.info.calibration,
+        )
+        before, self._pose = self._pose, None if pose is None else pose.array
+        if before is None or self._pose is None or calibration is None:
+            return None
+        return image_motion(
+            calibration, frame.size, self._pose[:3, :3].T @ before[:3, :3], NO_BOXES
+        )
 
     def update(self, frame: Frame, people: list[Track]) -> None:
         if not self._settings.height_m:

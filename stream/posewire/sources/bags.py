@@ -10,7 +10,7 @@ import numpy as np
 
 from posewire.core.camera import Calibration, FrameInfo
 from posewire.core.errors import PosewireError, SettingsError
-from posewire.settings import Capture
+from posewire.settings import Capture, GroundPlane
 from posewire.sources.base import Picture, Source, Warn
 from posewire.sources.files import decode_image
 
@@ -77,7 +77,7 @@ def _calibration(info: Any, rectified: bool) -> Calibration | None:
 
 
 class Bag(Source):
-    def __init__(self, path: Path, settings: Capture) -> None:
+    def __init__(self, path: Path, settings: Capture, ground: GroundPlane | None = None) -> None:
         self._path = path
         with self._reader() as reader:
             topics = {
