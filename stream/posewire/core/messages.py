@@ -100,4 +100,7 @@ class Feedback(Struct):
     quality: Quality
     budget_s: float = 0.0  # 0 in lock-step
     reserve_s: float = 0.0  # of the budget, which condensation needs for itself
+    rung: int = 0  # of the ladder of qualities: 0 is the best
+    rungs: int = 1
+    hopeless: bool = False  # even the lowest is too slow
     particles: np.ndarray | None = None  # (n, 2) joint positions, for the viewer
