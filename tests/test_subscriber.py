@@ -77,6 +77,16 @@ def test_reports_drops_and_people_entering_and_leaving_for_its_camera(wire):
     assert heard == [(0, [1], [], 0), (4, [2], [], 3), (5, [], [1], 3), (0, [2], [2], 3)]
 
 
+def test_someone_who_is_hidden_for_a_while_enters_only_once(wire):
+    with Subscriber(wire[0], newest_only=False) as subscriber:
+        wire[1].send(message(0, [1]), message(1), message(2, [1, 2]), message(3, [1, 2]))
+        heard = [
+            subscriber.receive(10) and (subscriber.entered, subscriber.left, subscriber.returned)
+            for _ in range(4)
+        ]
+    assert heard == [([1], [], []), ([], [1], []), ([2], [], [1]), ([], [], [])]
+
+
 def test_a_sleeper_wakes_to_the_newest_pose(wire):
     with Subscriber(wire[0]) as subscriber:
         wire[1].send(*map(message, range(300)))

@@ -4,33 +4,41 @@ import multiprocessing
 import os
 import signal
 import sys
-import time
 import warnings
 from dataclasses import replace
 from importlib import import_module
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 from posewire.runtime.bus.topics import NODES, Status
 from posewire_nodes import life
-from posewire_nodes.node import HEARTBEAT_S
+from posewire_nodes.awake import AwakeClock
+from posewire_nodes.node import FINISH, HEARTBEAT_S
 from posewire_nodes.plan import Plan
 
 # A forked node shares the launcher's compiled code, so it is warm at once and takes little memory.
-_PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _SILENT_S, _STUCK_S = 1.2, 5.0  # of a live node
 _PATIENT_S = 120.0  # in lock-step, and for a node that is starting
 _MOST_RESTARTS, _FORGIVEN_S = 5, 60.0
 
 
+def start(process: BaseProcess) -> None:
+    with warnings.catch_warnings():
+        # Python warns of forking beside threads, but a child touches none of theirs.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        process.start()
+
+
 class Child:
-    def __init__(self, name: str, plan: Plan) -> None:
-        self.name, self.plan = name, plan
+    def __init__(self, name: str, plan: Plan, clock: AwakeClock) -> None:
+        self.name, self.plan, self._clock = name, plan, clock
         self.status: Status | None = None
         self.error: Status | None = None
         self.restart_at_s: float | None = None
         self._restarts, self._deaths_s = 0, list[float]()
         self._heard_s, self._frozen, self._spoke = 0.0, False, False
-        self._stop = _PROCESSES.RawValue("b")
+        self._stop = PROCESSES.RawValue("b")
         self._serve = import_module(f"posewire_nodes.{name.rstrip('0123456789')}").serve
 
     def start(self) -> None:
@@ -41,39 +49,38 @@ class Child:
             and self.status.frame >= 0
             and (source := plan.source)
         ):
-            missed = (time.monotonic() - self._heard_s + HEARTBEAT_S) * max(
+            missed = (self._clock.now_s - self._heard_s + HEARTBEAT_S) * max(
                 source.fps, self.status.rate_hz
             )
             plan = replace(plan, resume_frame=self.status.frame + 2 + round(missed))
             source.known_good = True
-        self.process = _PROCESSES.Process(
+        self.process = PROCESSES.Process(
             target=life.live,
             args=(self._serve, self.name, plan, self._restarts, os.getpid(), self._stop),
         )
-        # Python warns of forking beside threads, but a node touches none of theirs.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            self.process.start()
-        self._heard_s = time.monotonic()
+        start(self.process)
+        self._heard_s = self._clock.now_s
         self.restart_at_s = None
         self._frozen = False
         self.error = None
         self._spoke = False
 
-    def ask_to_stop(self) -> None:
+    def ask_to_stop(self, how: int = FINISH) -> None:
         """By a flag and not a signal: a node that is sent SIGTERM has been killed, and is
         restarted."""
-        self._stop.value = 1
+        self._stop.value = max(self._stop.value, how)
+
+    @property
+    def stopped(self) -> bool:
+        """It was asked to stop, or chose to."""
+        return bool(self._stop.value)
 
     def hear(self, status: Status) -> None:
         if status.pid == self.process.pid:
-            self._heard_s = time.monotonic()
+            self._heard_s = self._clock.now_s
             self._spoke = True
             self.error = status if status.error else self.error
             self.status = status if status.frame >= 0 or self.status is None else self.status
-
-    def excuse(self, seconds: float) -> None:
-        """The launcher itself was held up, as by a laptop's sleep."""
-        self._heard_s += seconds
 
     def kill_if_frozen(self) -> None:
         prompt = self.plan.live and self.name in NODES and self._spoke
@@ -83,7 +90,7 @@ class Child:
             and self.status.pid == self.process.pid
             and self.status.busy_s > (_STUCK_S if prompt else _PATIENT_S)
         )
-        if stuck or time.monotonic() - self._heard_s > (_SILENT_S if prompt else _PATIENT_S):
+        if stuck or self._clock.now_s - self._heard_s > (_SILENT_S if prompt else _PATIENT_S):
             self._frozen = True
             self.process.kill()
 
@@ -100,7 +107,7 @@ class Child:
     def plan_restart(self) -> bool:
         """Each restart within a minute waits twice as long. Returns False if there is to be none:
         in lock-step or in a file, a restart would leave a hole."""
-        now = time.monotonic()
+        now = self._clock.now_s
         self._deaths_s = [*(each for each in self._deaths_s if now - each < _FORGIVEN_S), now]
         mendable = (
             self.plan.live and self.name in (*NODES, "web") and self.process.exitcode != life.FINAL

@@ -10,7 +10,8 @@ import typer
 from setproctitle import setproctitle
 
 from posewire.core.errors import PosewireError, SettingsError
-from posewire.core.secrets import without_secrets
+from posewire.core.names import as_utf8
+from posewire.core.secrets import url_without_secrets
 from posewire.subscriber import DEFAULT_ENDPOINT
 from posewire_launch import terminal
 from posewire_launch.options import (
@@ -32,10 +33,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-SourceArgument = Annotated[
-    str | None,
+Sources = Annotated[
+    list[str] | None,
     typer.Argument(
-        help="Camera index, video, image, image folder, URL or bag.", show_default=False
+        metavar="SOURCE...",
+        help="Camera index, video, image, folder, URL or bag; or several files.",
+        show_default=False,
     ),
 ]
 
@@ -49,18 +52,32 @@ def _cameras(given: dict[str, Any]) -> list:
     return load(given.get("launch"), given.get("assignments") or [], options)
 
 
-def _run(context: typer.Context, nodes: tuple[str, ...] | None = None, **changes: Any) -> None:
-    cameras = _cameras(context.params | changes)
+def _run(context: typer.Context, cameras: list, nodes: tuple[str, ...] | None = None) -> None:
     from posewire_launch.running import run
 
+    grounds = [camera.ground for camera in cameras]
+    if context.params["launch"] == "robot" and not any(
+        ground.height_m or ground.trajectory or ground.odometry for ground in grounds
+    ):
+        terminal.warn(
+            "people get no metres until ground.height_m is set, "
+            "with ground.calibration or ground.fov_deg"
+        )
     run(cameras, context.obj, nodes)
 
 
 @app.command()
 @with_run_options
-def track(context: typer.Context, source: SourceArgument = None) -> None:
-    """Track the people in a camera, a stream or a file."""
-    _run(context)
+def track(context: typer.Context, sources: Sources = None) -> None:
+    """Track the people in a camera, a stream, or files."""
+    sources = [os.path.expanduser(source) for source in sources or ()]  # noqa: PTH111
+    cameras = _cameras(context.params | {"source": sources and sources[0]})
+    from posewire_launch import batch, pool
+
+    if jobs := batch.jobs_of(cameras, sources):
+        pool.run_all(jobs, context.obj)
+    else:
+        _run(context, cameras)
 
 
 @app.command()
@@ -72,7 +89,8 @@ def demo(context: typer.Context) -> None:
     camera = _cameras(context.params)[0]
     live, run = camera.association.method != "flow", camera.run
     endless = run.loop or run.web or bool(run.seconds) or (has_display() and not run.headless)
-    _run(context, source="demo://", live=live, loop=live and endless)
+    changes = {"source": "demo://", "live": live, "loop": live and endless}
+    _run(context, _cameras(context.params | changes))
 
 
 @app.command()
@@ -90,7 +108,7 @@ def node(
 
     if unknown := set(names) - set(NODES):
         raise SettingsError(f"a node must be one of {', '.join(NODES)}, not {unknown.pop()!r}")
-    _run(context, tuple(name for name in NODES if name in names))
+    _run(context, _cameras(context.params), tuple(name for name in NODES if name in names))
 
 
 @app.command()
@@ -132,15 +150,15 @@ def top(endpoint: Endpoint = DEFAULT_ENDPOINT, keys: Keys = "", seconds: Seconds
 
 @app.command()
 def replay(
-    file: Path,
+    files: Annotated[list[Path], typer.Argument(help="One, or one for each camera of a run.")],
     publish: Publish = None,
     loop: Loop = False,
     speed: Annotated[float, typer.Option(min=0.01, help="Times its own pace.")] = 1.0,
 ) -> None:
-    """Publish a .jsonl recording at its own pace."""
+    """Publish .jsonl recordings at their own pace."""
     from posewire_launch import replaying
 
-    replaying.replay(file, publish or "", loop=loop, speed=speed)
+    replaying.replay(files, publish or "", loop=loop, speed=speed)
 
 
 @app.command()
@@ -174,8 +192,8 @@ def keys(folder: Path) -> None:
 
 
 def main() -> None:
-    if any(without_secrets(argument) != argument for argument in sys.argv):
-        setproctitle(" ".join(map(without_secrets, ["posewire", *sys.argv[1:]])))
+    if any(url_without_secrets(argument) != argument for argument in sys.argv):
+        setproctitle(as_utf8(" ".join(map(url_without_secrets, ["posewire", *sys.argv[1:]]))))
     exit_after(lambda interruption: app(standalone_mode=False, obj=interruption))
 
 
@@ -183,6 +201,7 @@ def exit_after(command: Callable[[terminal.Interruption], int | None]) -> None:
     """Run a command, and turn however it ends into one line and an exit status."""
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # our own errors say it better
     interruption, status = terminal.Interruption(), 0
     try:
         status = command(interruption) or 0

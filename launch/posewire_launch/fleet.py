@@ -6,10 +6,8 @@ import logging
 import queue
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,6 +15,8 @@ import zmq
 
 from posewire.core.errors import PosewireError, SettingsError
 from posewire.core.poses import TOPIC_PREFIX
+from posewire.runtime.bus.addresses import private_endpoint
+from posewire.runtime.bus.folder import run_folder
 from posewire.runtime.bus.sockets import open_socket, waiting
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
@@ -34,8 +34,8 @@ class CameraHost:
     """A Ray actor. Its pipeline is a process of its own, since a Ray worker must not fork."""
 
     def __init__(self, camera: Launch) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="posewire-")
-        endpoint = f"ipc://{Path(self._folder.name) / 'poses'}"
+        self._held = contextlib.ExitStack()
+        endpoint = private_endpoint(self._held.enter_context(run_folder()), "poses")
         self._said = queue.SimpleQueue[str]()
         self._socket = open_socket(zmq.Context.instance(), zmq.SUB)
         self._socket.subscribe(TOPIC_PREFIX)
@@ -68,6 +68,20 @@ class CameraHost:
     def stop(self) -> None:
         self._process.terminate()
         self._process.wait()
+        self._held.close()
+
+
+def _join(address: str) -> None:
+    local: dict[str, Any] = {}
+    if address == "local":
+        local = {"_node_ip_address": "127.0.0.1", "include_dashboard": False}
+        # With no dashboard, all that this server runs is Ray's usage report. Even when that is
+        # turned off, it asks three cloud providers' metadata services where it is.
+        ray._private.node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
+    except (ConnectionError, ValueError) as error:
+        raise PosewireError(f"cannot reach a Ray cluster at {address}: {error}") from None
 
 
 def run_fleet(cameras: list[Launch], address: str, interrupted: Callable[[], bool]) -> None:
@@ -76,15 +90,7 @@ def run_fleet(cameras: list[Launch], address: str, interrupted: Callable[[], boo
     forwarder = Forwarder(
         zmq.Context.instance(), cameras[0].run.publish, cameras[0].run.keys, terminal.warn
     )
-    try:
-        local = (
-            {"_node_ip_address": "127.0.0.1", "include_dashboard": False}
-            if address == "local"
-            else {}
-        )
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)  # type: ignore[arg-type]
-    except (ConnectionError, ValueError) as error:
-        raise PosewireError(f"cannot reach a Ray cluster at {address}: {error}") from None
+    _join(address)
     host = ray.remote(
         num_cpus=CORES_A_CAMERA, max_restarts=-1, max_task_retries=-1, scheduling_strategy="SPREAD"
     )(CameraHost)

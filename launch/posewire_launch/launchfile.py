@@ -4,20 +4,26 @@ import contextlib
 import functools
 import operator
 import os
-import tomllib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from posewire.core import limits
 from posewire.core.errors import PosewireError, SettingsError
+from posewire.core.names import as_utf8
 from posewire.core.textfiles import read_text
 from posewire.core.validation import checked, is_text, merged
 from posewire.runtime.bus.addresses import Bus
 from posewire.settings import Section, Settings, about
 
+if sys.version_info >= (3, 11):  # noqa: UP036
+    import tomllib
+else:
+    import tomli as tomllib
+
 BUILT_IN = Path(__file__).parent / "files"
-_PATHS = (
+PATHS = (
     "foreground.background",
     "foreground.detections",
     "foreground.detector_model",
@@ -63,6 +69,10 @@ class Launch(Settings, frozen=True):
 
     run: Run = Run()
     bus: Bus = Bus()
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(*(getattr(self, name) for name in Settings.__struct_fields__))
 
 
 def _read(name: str) -> dict[str, Any]:
@@ -119,7 +129,7 @@ def _anchored(table: dict[str, Any], folder: Path) -> dict[str, Any]:
     # Unlike Path's methods, os.path's take any text without raising.
     return _with_paths(
         table,
-        _PATHS,
+        PATHS,
         lambda name: str(folder / name) if os.path.exists(folder / name) else name,  # noqa: PTH110
     )
 
@@ -150,8 +160,10 @@ def load(launch: str | None, assignments: list[str], options: dict[str, Any]) ->
         values = merged(merged({"capture": {"name": f"cam{index}"}}, shared), own)
         for changes in (*map(_assignment, assignments), options):
             values = merged(values, changes)
-        values = _with_paths(values, (*_PATHS, "run.out"), os.path.expanduser)
+        values = _with_paths(values, (*PATHS, "run.out"), os.path.expanduser)
         cameras.append(checked(values, Launch))
+    if any(as_utf8(camera.capture.name) != camera.capture.name for camera in cameras):
+        raise SettingsError("capture.name must be UTF-8 text")
     if len({camera.capture.name for camera in cameras}) < len(cameras):
         raise SettingsError("each camera needs a capture.name of its own")
     return cameras

@@ -21,8 +21,8 @@ from posewire_launch.forwarder import STATUS_PREFIX
 
 
 def _time_left(seconds: float) -> Iterator[float]:
-    until_s = time.monotonic() + (seconds or float("inf"))
-    while (left_s := until_s - time.monotonic()) > 0:
+    until_s = time.perf_counter() + (seconds or float("inf"))
+    while (left_s := until_s - time.perf_counter()) > 0:
         yield left_s
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 from posewire.association.stage import AssociationStage
 from posewire.core.errors import SettingsError
 from posewire.foreground.stage import ForegroundStage
-from posewire.outputs import check_target, output_kind
+from posewire.outputs import output_kind
 from posewire.runtime.bus import addresses
 from posewire.runtime.bus.topics import NODES, STAGES
 from posewire.runtime.pose_message import new_run
-from posewire.settings import Settings
 from posewire.sources import Source, open_source
 from posewire.sources.senders import ImageZmq
 from posewire_launch.launchfile import Launch
@@ -24,28 +23,10 @@ def _source(camera: Launch, endpoints: dict[str, str]) -> Source:
     if not (name := str(camera.run.source)):
         raise SettingsError("give a SOURCE: a camera index, video, image, folder, URL or bag")
     if name != BROWSER:
-        return open_source(name, camera.capture)
+        return open_source(name, camera.capture, camera.ground)
     source = ImageZmq(f"imagezmq+sub://{endpoints['uploads']}", camera.capture)
     source.mirrored = True
     return source
-
-
-def _targets(camera: Launch, several: bool) -> list[str]:
-    """With several cameras, each one's name goes into its files' names."""
-    targets = list(dict.fromkeys(camera.run.out))
-    if several and "-" in targets:
-        raise SettingsError("several cameras cannot share --out -; use `posewire listen`")
-    if several:
-        targets = [
-            each
-            if "://" in each
-            else str(Path(each).with_suffix(f".{camera.capture.name}{Path(each).suffix}"))
-            for each in targets
-        ]
-    inputs = [str(camera.run.source), camera.foreground.detections, camera.foreground.background]
-    for target in targets:
-        check_target(target, inputs, force=camera.run.force)
-    return targets
 
 
 def _check_bus(camera: Launch, nodes: tuple[str, ...] | None) -> None:
@@ -62,12 +43,17 @@ def _check_bus(camera: Launch, nodes: tuple[str, ...] | None) -> None:
 
 
 def plan_camera(
-    camera: Launch, index: int, count: int, folder: Path, nodes: tuple[str, ...] | None
+    camera: Launch,
+    targets: list[str],
+    index: int,
+    count: int,
+    folder: Path,
+    nodes: tuple[str, ...] | None,
 ) -> Plan:
     """`nodes` are those to run here, when the rest are started elsewhere."""
     _check_bus(camera, nodes)
     run, here = camera.run, nodes or NODES
-    settings = Settings(*(getattr(camera, name) for name in Settings.__struct_fields__))
+    settings = camera.settings
     endpoints = addresses.endpoints(folder, index, camera.bus if nodes else None)
     source = _source(camera, endpoints) if "capture" in here else None
     live = run.live or source is None or source.live
@@ -86,9 +72,7 @@ def plan_camera(
         AssociationStage(settings)
     if run.out and "condensation" not in here:
         raise SettingsError("--out goes with the condensation node")
-    outputs = {
-        f"output{number}": target for number, target in enumerate(_targets(camera, count > 1), 1)
-    }
+    outputs = {f"output{number}": target for number, target in enumerate(targets, 1)}
     listeners = {
         "frames": {name for name, target in outputs.items() if output_kind(target).wants_pixels}
     }
@@ -98,6 +82,8 @@ def plan_camera(
         outputs["window"] = ""
     listeners["frames"] |= outputs.keys() & {"web", "window"}
     listeners["poses"] = {"launcher", *outputs}
+    if "web" in outputs:
+        listeners |= {topic: {"web"} for topic in ("proposals", "parts", "feedback")}
     return Plan(
         settings,
         new_run(),

@@ -2,55 +2,68 @@
 
 import contextlib
 import gc
-import shutil
 from collections.abc import Callable, Iterator
 
 import cv2
 import zmq
 
+from posewire.core.errors import PosewireError
 from posewire.core.messages import Frame, Trajectories
 from posewire.core.pixels import as_bgr
 from posewire.runtime.bus import addresses
+from posewire.runtime.bus.folder import run_folder
 from posewire.runtime.bus.topics import NODES
 from posewire.runtime.warm_up import rehearse
+from posewire.settings import Settings
 from posewire.tracker import Tracker
+from posewire.viewer.ports import announcements
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
 from posewire_launch.launchfile import Launch
 from posewire_launch.planning import plan_camera, stages_among
 from posewire_launch.supervisor import Supervisor
+from posewire_launch.targets import checked_targets
 from posewire_nodes.plan import Plan
+
+_Progress = Callable[[float], None]
+
+
+@contextlib.contextmanager
+def _planned(cameras: list[Launch], nodes: tuple[str, ...] | None) -> Iterator[list[Plan]]:
+    targets = checked_targets(cameras)
+    with run_folder() as folder:
+        plans = [
+            plan_camera(camera, targets[index], index, len(cameras), folder, nodes)
+            for index, camera in enumerate(cameras)
+        ]
+        reports = addresses.private_endpoint(folder, "reports")
+        viewers = {
+            plan.settings.capture.name: int(plan.outputs["web"]) for plan in plans if plan.watched
+        }
+        for plan in plans:
+            plan.endpoints["reports"], plan.viewers = reports, viewers
+        yield plans
 
 
 def run(
-    cameras: list[Launch],
-    interrupted: Callable[[], bool],
-    nodes: tuple[str, ...] | None = None,
-    forwarder: Forwarder | None = None,
+    cameras: list[Launch], interrupted: Callable[[], bool], nodes: tuple[str, ...] | None = None
 ) -> None:
     """Until `interrupted` is first called, Ctrl-C simply raises. `nodes` are those to run here,
     when the rest are started elsewhere."""
-    cv2.setNumThreads(0)  # on frames this small, threads cost more CPU than they save time
-    folder, context = addresses.run_folder(), zmq.Context()
-    try:
-        plans = [
-            plan_camera(camera, index, len(cameras), folder, nodes)
-            for index, camera in enumerate(cameras)
-        ]
-        reports, options = addresses.private_endpoint(folder, "reports"), cameras[0].run
-        if (
-            not forwarder
-            and "condensation" in (nodes or NODES)
-            and (options.publish or any(plan.live for plan in plans))
+    context, options, forwarder = zmq.Context(), cameras[0].run, None
+    with _planned(cameras, nodes) as plans, contextlib.ExitStack() as stack:
+        if "condensation" in (nodes or NODES) and (
+            options.publish or any(plan.live for plan in plans)
         ):
             forwarder = Forwarder(context, options.publish, options.keys, terminal.warn)
+            stack.callback(forwarder.close)
         for plan in plans:
-            plan.endpoints["reports"] = reports
-            _warm_up(plan, nodes)
+            warm_up(plan.settings, nodes)
             if plan.settings.association.method == "flow":
-                plan.trajectories = _first_pass(plan)
-            if port := plan.outputs.get("web"):
-                terminal.say(f"viewer at http://127.0.0.1:{port}/")
+                with terminal.progress("first pass", _frames(plan)) as progress:
+                    plan.trajectories = _first_pass(plan, progress)
+        for line in announcements(plans[0].viewers):
+            terminal.say(line)
         if nodes:
             terminal.say(f"starting {', '.join(nodes)}; frames flow once all five nodes are up")
         supervisor = Supervisor(plans, nodes or NODES, context, forwarder, terminal.warn)
@@ -59,17 +72,37 @@ def run(
         if not (nodes or interrupted() or options.publish or any(plan.outputs for plan in plans)):
             frames = sum(pipeline.published for pipeline in supervisor.pipelines.values())
             terminal.say(f"frames tracked: {frames}. To keep or see the poses, add --out or --web.")
-    finally:
-        if forwarder:
-            forwarder.close()
-        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _warm_up(plan: Plan, nodes: tuple[str, ...] | None) -> None:
+def run_unattended(
+    camera: Launch,
+    interrupted: Callable[[], bool],
+    warn: Callable[[str], None],
+    progress: _Progress,
+) -> None:
+    """One file of a batch, after `warm_up`. `progress` is told the share that is done. It prints
+    nothing, and raises unless the file was tracked to its end."""
+    stopped = PosewireError("it was stopped before its end")
+
+    def go_on(_: float) -> None:
+        if interrupted():
+            raise stopped
+
+    with _planned([camera], None) as (plan,):
+        if plan.settings.association.method == "flow":
+            plan.trajectories = _first_pass(plan, go_on)
+        supervisor, total = Supervisor([plan], NODES, zmq.Context(), None, warn), _frames(plan)
+        supervisor.run(interrupted, lambda done: progress(min(1.0, done / total) if total else 0.0))
+    if any(pipeline.hurried for pipeline in supervisor.pipelines.values()):
+        raise stopped
+
+
+def warm_up(settings: Settings, nodes: tuple[str, ...] | None = None) -> None:
+    cv2.setNumThreads(0)  # on frames this small, threads cost more CPU than they save time
     with terminal.if_slow("compiling for this machine; later runs start at once") as step:
         for stage in stages_among(nodes):
             step(stage)
-            rehearse(stage, plan.settings)
+            rehearse(stage, settings)
     gc.freeze()  # poses pass through this process, and a full collection would hold up several
 
 
@@ -84,7 +117,7 @@ def _frames(plan: Plan) -> int | None:
 
 
 @contextlib.contextmanager
-def _progress(plans: list[Plan], forwarder: Forwarder | None) -> Iterator[Callable[[int], None]]:
+def _progress(plans: list[Plan], forwarder: Forwarder | None) -> Iterator[_Progress]:
     counts = [_frames(plan) for plan in plans]
     label = f"publishing on {forwarder.endpoint}" if forwarder else "tracking"
     with terminal.progress(
@@ -95,19 +128,18 @@ def _progress(plans: list[Plan], forwarder: Forwarder | None) -> Iterator[Callab
         yield update
 
 
-def _first_pass(plan: Plan) -> Trajectories:
+def _first_pass(plan: Plan, progress: _Progress) -> Trajectories:
     from posewire.association.whole_file import Survey  # SciPy's graphs take long to import
 
     assert plan.source is not None
     tracker, survey = Tracker(plan.settings), Survey()
     tracker.association.on_scan = survey.hear
-    with terminal.progress("first pass", _frames(plan)) as update:
-        for index, picture in enumerate(filter(None, plan.source.pictures(lambda _: None))):
-            if plan.seconds and picture.time_ns >= plan.seconds * 1e9:
-                break
-            frame = Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
-            tracker.step(frame)
-            survey.see_frame(frame.time_s, tracker.proposals[0].motion)
-            update(index + 1)
+    for index, picture in enumerate(filter(None, plan.source.pictures(lambda _: None))):
+        if plan.seconds and picture.time_ns >= plan.seconds * 1e9:
+            break
+        frame = Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
+        tracker.step(frame)
+        survey.see_frame(frame.time_s, tracker.proposals[0].motion)
+        progress(index + 1)
     tracker.association.step(frame, [], tracker.parts)  # the last frame's verdicts
     return survey.trajectories()

@@ -1,6 +1,5 @@
 """Starts the nodes, forwards their poses, restarts those that fail, and stops them all in order."""
 
-import time
 from collections.abc import Callable
 
 import zmq
@@ -9,8 +8,11 @@ from posewire.core.errors import PosewireError, SettingsError
 from posewire.runtime.bus import codec
 from posewire.runtime.bus.sockets import Inlet, Outlet, bind, open_socket, waiting
 from posewire.runtime.bus.topics import NODES, Status
+from posewire_launch import terminal
 from posewire_launch.children import Child
 from posewire_launch.forwarder import Forwarder
+from posewire_nodes.awake import AwakeClock
+from posewire_nodes.node import ABANDON
 from posewire_nodes.plan import Plan
 
 _ROUND_S = 0.05
@@ -23,10 +25,17 @@ class Pipeline:
     in failure."""
 
     def __init__(
-        self, plan: Plan, nodes: tuple[str, ...], context: zmq.Context, warn: Callable[[str], None]
+        self,
+        plan: Plan,
+        nodes: tuple[str, ...],
+        context: zmq.Context,
+        warn: Callable[[str], None],
+        clock: AwakeClock,
     ) -> None:
-        self.plan, self._warn = plan, warn
-        self.children = {name: Child(name, plan) for name in (*plan.outputs, *reversed(nodes))}
+        self.plan, self._warn, self._clock = plan, warn, clock
+        self.children = {
+            name: Child(name, plan, clock) for name in (*plan.outputs, *reversed(nodes))
+        }
         self.poses = (
             Inlet(context, "poses", plan.endpoints["poses"], "launcher", lambda: None, plan.keys)
             if "condensation" in nodes
@@ -36,13 +45,13 @@ class Pipeline:
         self.failure: PosewireError | None = None
         self.published = 0
         self._ending_s: float | None = None
-        self._hurried, self._dead = False, list[Child]()
+        self.hurried, self._dead = False, list[Child]()
 
     def end(self) -> None:
         """Capture stops first, and its last word passes down the line, so no frame is left half
         done."""
         if self._ending_s is None:
-            self._ending_s = time.monotonic()
+            self._ending_s = self._clock.now_s
             if capture := self.children.get("capture"):
                 capture.ask_to_stop()
 
@@ -52,34 +61,53 @@ class Pipeline:
         return self._ending_s is not None and len(self._dead) == len(self.children)
 
     def tend(self) -> None:
-        now = time.monotonic()
         for child in list(self.children.values()):
             if child.restart_at_s is not None:
-                if now >= child.restart_at_s and self._ending_s is None:
+                if self._clock.now_s >= child.restart_at_s and self._ending_s is None:
                     child.start()
             elif child in self._dead:
                 self._mourn(child)
             elif self._ending_s is None:
                 child.kill_if_frozen()
-            elif not self._shows_photograph(child):
-                if now - self._ending_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
-                    child.process.kill()
-                elif now - self._ending_s > _DRAIN_S:
-                    child.ask_to_stop()
+            elif not self._stays(child):
+                self._see_off(child, self._clock.now_s - self._ending_s)
+
+    def _see_off(self, child: Child, waited_s: float) -> None:
+        """An output takes as long as its reader or its disk needs, unless the user is waiting."""
+        if waited_s > _DRAIN_S:
+            child.ask_to_stop()
+        if self.hurried and waited_s > _QUIT_S and self.plan.outputs.get(child.name) == "-":
+            child.ask_to_stop(ABANDON)
+        if child.name.startswith("output") and not self.hurried:
+            child.kill_if_frozen()
+        elif waited_s > (_QUIT_S if child.name in NODES else _FINISH_FILES_S):
+            child.process.kill()
 
     def hurry(self) -> None:
-        self._hurried = True
-        self.end()
+        if not self.hurried:
+            if viewer := self.children.get("web"):  # its page must not call the file finished
+                viewer.ask_to_stop()
+            self.end()
+            self.hurried, self._ending_s = True, self._clock.now_s
 
-    def _shows_photograph(self, child: Child) -> bool:
-        """Its window stays until the user has seen enough."""
-        return (
-            self.plan.is_photograph
-            and child.name == "window"
-            and not (self._hurried or self.failure)
-        )
+    def _stays(self, child: Child) -> bool:
+        """A photograph's window, and a file's viewer, stay until the user has seen enough."""
+        if self.hurried or self.failure:
+            return False
+        if child.name == "web":
+            source = self.plan.source
+            return source is not None and not source.live and not self.plan.seconds
+        return child.name == "window" and self.plan.is_photograph
+
+    @property
+    def lingers(self) -> bool:
+        """Only the viewer is left."""
+        left = [child for child in self.children.values() if child not in self._dead]
+        return [child.name for child in left] == ["web"] and self._stays(left[0])
 
     def _mourn(self, child: Child) -> None:
+        if child.stopped and self._ending_s is None:  # by its own choice, as at a closed pipe
+            self.hurry()
         if child.process.exitcode == 0 or (
             self._ending_s is not None and child.name in (*NODES, "window") and not child.error
         ):
@@ -107,10 +135,13 @@ class Supervisor:
         warn: Callable[[str], None],
     ) -> None:
         self._forwarder, self._warn, self._warned = forwarder, warn, dict[str, float]()
+        self._clock = AwakeClock()
         self._reports = open_socket(context, zmq.PULL)
         bind(self._reports, plans[0].endpoints["reports"])
         self.pipelines = {
-            plan.settings.capture.name: Pipeline(plan, nodes, context, self._warn_seldom)
+            plan.settings.capture.name: Pipeline(
+                plan, nodes, context, self._warn_seldom, self._clock
+            )
             for plan in plans
         }
         self._poller = zmq.Poller()
@@ -119,8 +150,8 @@ class Supervisor:
                 self._poller.register(pipeline.poses.socket, zmq.POLLIN)
 
     def _warn_seldom(self, text: str) -> None:
-        if time.monotonic() - self._warned.get(text, -60.0) >= 60:
-            self._warned[text] = time.monotonic()
+        if self._clock.now_s - self._warned.get(text, -60.0) >= 60:
+            self._warned[text] = self._clock.now_s
             self._warn(text)
 
     def run(self, interrupted: Callable[[], bool], progress: Callable[[int], None]) -> None:
@@ -142,23 +173,24 @@ class Supervisor:
                 raise pipeline.failure
 
     def _watch(self, interrupted: Callable[[], bool], progress: Callable[[int], None]) -> None:
-        tended_s = told_s = time.monotonic()
-        running = list(self.pipelines.values())
+        tended_s = told_s = self._clock.tick()
+        running, lingering = list(self.pipelines.values()), False
         while running:
             self._poller.poll(int(1000 * _ROUND_S))
             self._forward()
-            if (now := time.monotonic()) - tended_s < _ROUND_S:
+            if (now := self._clock.tick()) - tended_s < _ROUND_S:
                 continue
             # Whoever had died by now had said why before that, so look first and listen second.
             over = [pipeline for pipeline in running if pipeline.look()]
             self._hear_reports()
             for pipeline in running:
-                for child in pipeline.children.values() if now - tended_s > 0.5 else ():
-                    child.excuse(now - tended_s)
                 if interrupted():
                     pipeline.hurry()
                 pipeline.tend()
             running, tended_s = [pipeline for pipeline in running if pipeline not in over], now
+            if running and not lingering and all(pipeline.lingers for pipeline in running):
+                lingering = True
+                terminal.say("finished; the viewer stays until Ctrl-C")
             for pipeline in over:
                 if pipeline.failure and running:
                     self._warn(

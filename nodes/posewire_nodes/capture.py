@@ -2,11 +2,13 @@
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import cv2
 import numpy as np
 import zmq
+from msgspec.structs import replace
 
 from posewire.core.pixels import as_bgr
 from posewire.runtime.bus import codec
@@ -14,6 +16,8 @@ from posewire.runtime.bus.ring import SLOTS, RingWriter
 from posewire.runtime.bus.sockets import Stopped, bind, open_socket, waiting
 from posewire.runtime.bus.topics import END, Control, FrameNotice
 from posewire.sources import Picture, Source
+from posewire.sources.base import Warn
+from posewire.sources.clock import SourceClock
 from posewire_nodes.node import Node
 
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
@@ -22,6 +26,7 @@ _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 def _played(source: Source, node: Node) -> Iterator[Picture | None]:
     """The source's pictures from where this node takes it up, with time going on through loops."""
     looping, first, start_ns = node.plan.loop and not source.live, node.plan.resume_frame, 0
+    warn: Warn = node.warn
     if looping and source.count:
         start_ns, first = (
             round((first - first % source.count) * 1e9 / source.fps),
@@ -29,12 +34,20 @@ def _played(source: Source, node: Node) -> Iterator[Picture | None]:
         )
     while True:
         time_ns = start_ns
-        for picture in source.pictures(node.warn, first):
+        for picture in source.pictures(warn, first):
+            if picture and node.plan.live and not source.live and picture.info.stamp_ns is None:
+                own_ns = picture.epoch_ns + picture.time_ns
+                picture = picture._replace(info=replace(picture.info, stamp_ns=own_ns))
             time_ns = start_ns + picture.time_ns if picture else time_ns
             yield picture and picture._replace(image=as_bgr(picture.image), time_ns=time_ns)
         if not looping:
             return
         first, start_ns = 0, time_ns + round(1e9 / source.fps)
+        warn = _said_already
+
+
+def _said_already(warning: str) -> None:
+    """A file has the same faults on every lap."""
 
 
 class Capture:
@@ -46,6 +59,7 @@ class Capture:
         self._control, self._budget_ms = open_socket(node.context, zmq.PULL), node.plan.budget_ms
         self._written = dict.fromkeys(node.plan.outputs, -1)
         bind(self._control, node.plan.endpoints["control"])
+        self._clock, self._times_ns = SourceClock(), deque[int](maxlen=31)
         self._feedback = node.inlet("feedback")
         self.frames = node.outlet("frames")
 
@@ -54,33 +68,45 @@ class Capture:
             self._budget_ms = control.budget_ms or self._budget_ms
             self._written[control.sender] = max(control.frame, self._written[control.sender])
 
-    def _publish(self, index: int, picture: Picture, period_s: float | None) -> None:
-        """With a period, the frame is live."""
-        self._node.begin()
-        image, now_ns = picture.image, time.monotonic_ns()
-        notice = FrameNotice(
+    def _notice(self, index: int, picture: Picture) -> FrameNotice:
+        return FrameNotice(
             index,
             picture.time_ns,
             picture.epoch_ns + picture.time_ns,
-            now_ns,
+            time.perf_counter_ns(),
             0,
             round(1e9 / self._source.fps),
-            image.shape[1::-1],
+            picture.image.shape[1::-1],
             info=picture.info,
         )
-        if period_s:
-            notice.time_ns = now_ns
-            notice.stamp_ns = time.time_ns()
-            notice.period_ns = round(period_s * 1e9)
-            notice.budget_ns = (
-                max(1, round(self._budget_ms * 1e6)) if self._budget_ms else notice.period_ns
-            )
+
+    def _live_notice(self, index: int, picture: Picture) -> FrameNotice:
+        """Timed by this host's clocks, with the source's own spacing where it has timestamps."""
+        notice, own_ns = self._notice(index, picture), picture.info.stamp_ns
+        if self._source.live:
+            notice.time_ns = self._clock.place(own_ns, notice.captured_ns)
+            self._times_ns.append(notice.time_ns)
+        else:
+            notice.time_ns = self._clock.place(picture.time_ns, notice.captured_ns)
+        if len(self._times_ns) > 10:  # a camera is often slower than it claims
+            usual_ns = round(np.median(np.diff(self._times_ns)))
+            notice.period_ns = min(10**9, max(notice.period_ns, usual_ns))
+        notice.stamp_ns = time.time_ns() - (notice.captured_ns - notice.time_ns)
+        if own_ns is None and self._source.live:
+            notice.info = replace(picture.info, stamp_ns=notice.stamp_ns)
+        notice.budget_ns = (
+            max(1, round(self._budget_ms * 1e6)) if self._budget_ms else notice.period_ns
+        )
+        return notice
+
+    def _publish(self, notice: FrameNotice, image: np.ndarray) -> None:
+        self._node.begin()
         if self._plan.between_hosts:
             notice.jpeg = cv2.imencode(".jpg", image, _JPEG)[1].tobytes()
         else:
-            notice.ring, notice.slot = self._ring.put(image, index)
+            notice.ring, notice.slot = self._ring.put(image, notice.frame)
         self.frames.send(notice)
-        self._node.finish(index)
+        self._node.finish(notice.frame)
 
     def in_lock_step(self) -> None:
         """Each frame goes out once the last one's poses have, and no output has fallen a ring
@@ -89,9 +115,11 @@ class Capture:
         for picture in filter(None, _played(self._source, self._node)):
             if self._plan.seconds and picture.time_ns >= self._plan.seconds * 1e9:
                 break
-            self._await(index, index + 3 - SLOTS)
+            # A larger frame needs a new ring, and the outputs must be done with the old one.
+            fits = self._plan.between_hosts or self._ring.fits(picture.image)
+            self._await(index, index + 3 - SLOTS if fits else index)
             index += 1
-            self._publish(index, picture, None)
+            self._publish(self._notice(index, picture), picture.image)
         self._await(index, index)
 
     def _await(self, tracked: int, written: int) -> None:
@@ -106,8 +134,7 @@ class Capture:
     def live(self) -> None:
         """A camera's frames go out as they come; a file's at their own times, or not at all."""
         source, index = self._source, self._plan.resume_frame
-        start_s = time.monotonic() if source.live else None
-        arrivals: list[float] = []
+        start_s = time.perf_counter() if source.live else None
         self._feedback.mute()  # only lock-step needs it
         for picture in _played(source, self._node):
             self._node.check()
@@ -115,7 +142,7 @@ class Capture:
 
             if picture and not self._plan.between_hosts:
                 self._ring.prepare(picture.image)
-            now, position_s = time.monotonic(), picture.time_ns / 1e9 if picture else 0
+            now, position_s = time.perf_counter(), picture.time_ns / 1e9 if picture else 0
             start_s = now - position_s if start_s is None and picture else start_s
             if start_s is None:
                 continue
@@ -123,23 +150,18 @@ class Capture:
                 return
             if picture is None:
                 continue
-            period_s = 1 / source.fps
-            if source.live:  # a camera is often slower than it claims
-                arrivals = [*arrivals[-30:], now]
-                if len(arrivals) > 10:
-                    period_s = min(1.0, max(period_s, float(np.median(np.diff(arrivals)))))
-            else:
+            if not source.live:
                 self._sleep_until(start_s + position_s)
             # A file that decodes too slowly skips frames to catch up, but never all of them.
-            late = not source.live and now - start_s - position_s >= period_s
+            late = not source.live and now - start_s - position_s >= 1 / source.fps
             if not late or index - self._node.status.frame > 3:
-                self._publish(index, picture, period_s)
+                self._publish(self._live_notice(index, picture), picture.image)
             else:
                 self._node.status.dropped += 1
             index += 1
 
     def _sleep_until(self, moment_s: float) -> None:
-        while (remaining_s := moment_s - time.monotonic()) > 0:
+        while (remaining_s := moment_s - time.perf_counter()) > 0:
             self._node.check()
             time.sleep(min(remaining_s, 0.1))
 

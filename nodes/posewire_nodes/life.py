@@ -21,6 +21,8 @@ from posewire_nodes.node import Node
 from posewire_nodes.plan import Plan
 
 FINAL = 3  # the exit status of a failure that no restart would mend
+# Ctrl-C, and a terminal that closes.
+TERMINAL_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGHUP")]
 
 
 def _drop_inherited_sockets() -> None:
@@ -37,8 +39,9 @@ def _drop_inherited_sockets() -> None:
 def live(
     serve: Callable[[Node], None], name: str, plan: Plan, restarts: int, launcher: int, stop: c_byte
 ) -> None:
-    """A node's whole life. Ctrl-C is the launcher's to handle, so that things stop in order."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """A node's whole life."""
+    for number in TERMINAL_SIGNALS:  # they are the launcher's to handle, so things stop in order
+        signal.signal(number, signal.SIG_IGN)
     setproctitle(f"posewire {name} {plan.settings.capture.name}")
     _drop_inherited_sockets()
     cv2.setNumThreads(0)

@@ -9,13 +9,16 @@ from ctypes import c_byte
 
 import zmq
 
+from posewire.core.names import as_utf8
 from posewire.runtime.bus import codec, keys
 from posewire.runtime.bus.sockets import Inlet, Outlet, Stopped, open_socket
 from posewire.runtime.bus.topics import TOPICS, Status
+from posewire_nodes.awake import AwakeClock
 from posewire_nodes.plan import Plan
 
 HEARTBEAT_S = 0.2
 _ORPHAN_GRACE_S = 2.0
+FINISH, ABANDON = 1, 2  # ways to stop: after what has come, or after the present message
 
 
 class Node:
@@ -24,7 +27,8 @@ class Node:
         self.status = Status(plan.settings.capture.name, name, os.getpid(), restarts=restarts)
         self._stop = stop
         self._inlets: list[Inlet] = []
-        self._busy_since_s: float | None = None
+        self._awake, self._began_s = AwakeClock(), 0.0
+        self._busy_since_s: float | None = None  # by the awake clock
         self._done = 0
         self._reports = open_socket(self.context, zmq.PUSH, linger_ms=500)
         self._report_lock = threading.Lock()
@@ -36,8 +40,12 @@ class Node:
     def stopping(self) -> bool:
         return bool(self._stop.value)
 
+    @property
+    def abandoning(self) -> bool:
+        return self._stop.value == ABANDON
+
     def stop(self) -> None:
-        self._stop.value = 1
+        self._stop.value = self._stop.value or FINISH
 
     def check(self) -> None:
         if self.stopping:
@@ -66,11 +74,11 @@ class Node:
         return outlet
 
     def begin(self) -> None:
-        self._busy_since_s = time.monotonic()
+        self._began_s, self._busy_since_s = time.perf_counter(), self._awake.now_s
 
     def finish(self, frame: int) -> float:
         """Returns how long the step took."""
-        spent_s, self._busy_since_s = time.monotonic() - (self._busy_since_s or 0), None
+        spent_s, self._busy_since_s = time.perf_counter() - self._began_s, None
         self.status.step_ms += (1000 * spent_s - self.status.step_ms) * (
             0.1 if self.status.frame >= 0 else 1
         )
@@ -82,20 +90,22 @@ class Node:
 
     def report(self, *, warning: str = "", error: str = "", usage: bool = False) -> None:
         with self._report_lock:
-            self.status.warning, self.status.error, self.status.usage = warning, error, usage
+            self.status.warning, self.status.error = as_utf8(warning), as_utf8(error)
+            self.status.usage = usage
             if self._reports.poll(0, zmq.POLLOUT):
                 self._reports.send(codec.encode(self.status))
 
     def beat(self, launcher: int) -> None:
         """Reports health; and if the launcher is killed, stops this node and clears up."""
-        parent, counted, counted_s = multiprocessing.parent_process(), 0, time.monotonic()
+        parent, counted, counted_s = multiprocessing.parent_process(), 0, time.perf_counter()
         while os.getppid() == launcher and parent and parent.is_alive():
-            now, busy_since_s = time.monotonic(), self._busy_since_s
+            now, busy_since_s = time.perf_counter(), self._busy_since_s
             if now - counted_s >= 1:
                 self.status.rate_hz = (self._done - counted) / (now - counted_s)
                 counted = self._done
                 counted_s = now
-            self.status.busy_s = now - (busy_since_s or now)
+            awake_s = self._awake.tick()
+            self.status.busy_s = 0.0 if busy_since_s is None else awake_s - busy_since_s
             self.status.malformed = sum(inlet.malformed for inlet in self._inlets)
             refused = [
                 inlet for inlet in self._inlets if inlet.refusals and inlet.refusals.happened()

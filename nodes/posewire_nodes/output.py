@@ -14,9 +14,11 @@ def serve(node: Node) -> None:
     try:
         output = output_kind(target)(target, force=node.plan.force)
         published = Published(node, pixels=output.wants_pixels)
-        with quiet_if_pipe_closes(), closing(output):
+        output.fps = 1 / published.period_s
+        output.sound = node.plan.source.sound if node.plan.source else None
+        with quiet_if_pipe_closes(node.stop), closing(output):
             for message, image in filter(None, published):
-                output.fps = 1 / published.period_s
+                output.fps, output.steady_ns = 1 / published.period_s, published.steady_ns
                 output.write(message, image)
     except OSError as error:
         raise PosewireError(

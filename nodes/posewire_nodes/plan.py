@@ -25,6 +25,7 @@ class Plan:
     force: bool = False
     outputs: dict[str, str] = field(default_factory=dict)  # each output node's target
     listeners: dict[str, set[str]] = field(default_factory=dict)  # by topic, besides the stages
+    viewers: dict[str, int] = field(default_factory=dict)  # every camera's viewer port, by name
     keys: str = ""
     between_hosts: bool = False
     browser_camera: bool = False

@@ -10,6 +10,7 @@ from posewire.core.poses import unpack
 from posewire.runtime.bus import codec
 from posewire.runtime.bus.sockets import open_socket
 from posewire.runtime.bus.topics import Control, FrameNotice
+from posewire.sources.base import USUAL_FPS
 from posewire_nodes.frames import Pixels
 from posewire_nodes.node import Node
 
@@ -22,7 +23,8 @@ class Published:
         self._poses = node.inlet("poses")
         self._control = open_socket(node.context, zmq.PUSH, linger_ms=500)
         self._control.connect(node.plan.endpoints["control"])
-        self.period_s = 1 / 30
+        self.period_s = 1 / (node.plan.source.fps if node.plan.source else USUAL_FPS)
+        self.steady_ns: int | None = None  # the last image's time, which motion is timed by
 
     def __iter__(self) -> Iterator[tuple[dict[str, Any], np.ndarray | None] | None]:
         """Yields None while nothing comes. When told to stop, it first yields all that has."""
@@ -33,6 +35,8 @@ class Published:
                 return
             node.status.dropped += max(0, len(arrived) - 1) * self._newest_only
             for message in map(unpack, arrived[-1:] if self._newest_only else arrived):
+                if node.abandoning:
+                    return
                 node.begin()
                 yield message, self._image(message["frame"])
                 node.finish(message["frame"])
@@ -60,5 +64,5 @@ class Published:
             image := self._pixels.of(notice)
         ) is None:
             return None
-        self.period_s, image = notice.period_ns / 1e9, image.copy()
+        self.period_s, self.steady_ns, image = notice.period_ns / 1e9, notice.time_ns, image.copy()
         return image if self._pixels.intact(notice) else None

@@ -4,7 +4,8 @@ import logging
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import zmq
 
@@ -15,6 +16,16 @@ from posewire.runtime.bus import keys as curve
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
 _LOG = logging.getLogger("posewire")
+
+
+@dataclass
+class _Heard:
+    """What one camera has said in its present run."""
+
+    run: str
+    frame: int
+    present: set[int] = field(default_factory=set)
+    known: set[int] = field(default_factory=set)
 
 
 class Subscriber:
@@ -39,19 +50,20 @@ class Subscriber:
             raise SettingsError(f"silence_s must be above 0, not {silence_s}")
         self.dropped = 0  # frames that never reached this subscriber
         self.malformed = 0  # messages that were not poses of a version that we know
-        self.entered: list[int] = []  # ids in the last message and not in that camera's one before
-        self.left: list[int] = []
+        self.entered: list[int] = []  # ids that the last message was the first to name
+        self.left: list[int] = []  # ids in that camera's message before, and not in the last
+        self.returned: list[int] = []  # ids that had left, and are back
         self.silent = False
         self.message: dict[str, Any] = {}  # the last one as it came, with any fields new to us
         self._endpoint, self._newest_only, self._keys = endpoint, newest_only, keys
         self._topic = TOPIC_PREFIX + (b"" if camera is None else camera.encode() + b" ")
         self._silence_s, self._on_silence = silence_s, on_silence
-        self._last: dict[str, tuple[str, int, set[int]]] = {}
+        self._cameras: dict[str, _Heard] = {}
         self._connect()
 
     def _connect(self) -> None:
         self._socket: zmq.SyncSocket = zmq.Context.instance().socket(zmq.SUB)
-        self._heard_s = time.monotonic()
+        self._heard_s = time.perf_counter()
         options = {
             zmq.LINGER: 0,
             zmq.CONFLATE: self._newest_only,
@@ -74,10 +86,10 @@ class Subscriber:
 
     def receive(self, timeout_s: float = math.inf) -> Poses | None:
         """The next poses, or None if `timeout_s` passes first."""
-        until_s = time.monotonic() + timeout_s
+        until_s = time.perf_counter() + timeout_s
         while True:
             self._socket.poll(self._patience_ms(until_s))
-            if (poses := self._take()) or time.monotonic() >= until_s:
+            if (poses := self._take()) or time.perf_counter() >= until_s:
                 return poses
 
     def __iter__(self) -> Iterator[Poses]:
@@ -94,12 +106,12 @@ class Subscriber:
                 yield poses
 
     def _patience_ms(self, until_s: float) -> int:
-        left_s = min(until_s, self._heard_s + self._silence_s) - time.monotonic()
+        left_s = min(until_s, self._heard_s + self._silence_s) - time.perf_counter()
         return math.ceil(1000 * min(max(left_s, 0.0), 60.0))
 
     def _take(self) -> Poses | None:
         if not self._socket.poll(0):
-            if time.monotonic() - self._heard_s >= self._silence_s:
+            if time.perf_counter() - self._heard_s >= self._silence_s:
                 self._fall_silent()
             return None
         try:
@@ -108,14 +120,21 @@ class Subscriber:
         except ValueError:
             self.malformed += 1
             return None
-        self.message, self.silent, self._heard_s = message, False, time.monotonic()
-        present = {person.id for person in poses.people}
-        run, frame, before = self._last.get(poses.camera, (poses.run, poses.frame, set()))
-        staying = present & before if run == poses.run else set()
-        self.dropped += max(0, poses.frame - frame - 1) if run == poses.run else 0
-        self.entered, self.left = sorted(present - staying), sorted(before - staying)
-        self._last[poses.camera] = poses.run, poses.frame, present
+        self.message, self.silent, self._heard_s = message, False, time.perf_counter()
+        self._compare(poses)
         return poses
+
+    def _compare(self, poses: Poses) -> None:
+        heard = self._cameras.setdefault(poses.camera, _Heard(poses.run, poses.frame))
+        present, before = {person.id for person in poses.people}, heard.present
+        if heard.run != poses.run:  # ids start again
+            heard = self._cameras[poses.camera] = _Heard(poses.run, poses.frame)
+        self.dropped += max(0, poses.frame - heard.frame - 1)
+        self.entered = sorted(present - heard.known)
+        self.returned = sorted((present & heard.known) - heard.present)
+        self.left = sorted(before - (present & heard.present))
+        heard.frame, heard.present = poses.frame, present
+        heard.known |= present
 
     def _fall_silent(self) -> None:
         """A dead connection, or one cut by an oversized message, looks like silence: start anew."""
@@ -135,7 +154,7 @@ class Subscriber:
             self._refusals.close()
             self._socket.close()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Subscriber":
         return self
 
     def __exit__(self, *_: object) -> None:

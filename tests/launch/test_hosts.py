@@ -67,7 +67,7 @@ def test_a_robot_captures_and_a_server_infers_through_a_cut_and_with_another_clo
             sys.executable,
             "-c",
             (
-                "import time; now = time.monotonic_ns; time.monotonic_ns = lambda: "
+                "import time; now = time.perf_counter_ns; time.perf_counter_ns = lambda: "
                 "now() + 10**14; from posewire_launch.cli import main; main()"
             ),
         ]

@@ -10,7 +10,7 @@ import zmq
 
 from posewire import Tracker
 from posewire.runtime.bus.topics import NODES
-from posewire.sources.files import Video
+from posewire.sources.videos import Video
 from tests.comparing import assert_same_people
 from tools.processes import (
     PATIENCE_S,

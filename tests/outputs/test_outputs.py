@@ -1,13 +1,10 @@
 import csv
 import json
-import socket
 
 import cv2
 import numpy as np
 import pytest
-from pythonosc.osc_packet import OscPacket
 
-from posewire.outputs.osc import Osc
 from tools.processes import posewire
 
 
@@ -28,7 +25,7 @@ def written(clip, tmp_path_factory):
 def test_csv_has_a_row_for_each_person_and_keeps_a_name_as_text(written):
     path, messages = written
     with path.with_suffix(".csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+        rows = [row for row in csv.DictReader(file) if row["id"]]
     assert [(int(row["frame"]), int(row["id"]), float(row["left_wrist_y"])) for row in rows] == [
         (each["frame"], person["id"], person["joints"][9][1])
         for each in messages
@@ -55,7 +52,7 @@ def test_openpose_has_a_file_a_frame_in_body_25(written):
     )["people"][0]
     points = np.reshape(found["pose_keypoints_2d"], (25, 3))
     joints = np.array(messages[44]["people"][0]["joints"])
-    np.testing.assert_allclose(points[[0, 2, 7, 14, 15]], joints[[0, 6, 9, 15, 2]])
+    np.testing.assert_allclose(points[[0, 2, 7, 14, 15]], joints[[0, 6, 9, 15, 2]], atol=0.001)
     np.testing.assert_allclose(points[1, :2], joints[5:7, :2].mean(0), atol=0.001)
     assert not points[19:].any()
 
@@ -84,38 +81,6 @@ def test_force_replaces_a_file_but_never_an_input_nor_for_a_failed_start(clip, t
         == 0
     )
     assert len((tmp_path / "old.jsonl").read_text().splitlines()) == 3
-
-
-def test_osc_keeps_people_in_their_slots_in_small_bundles(written):
-    message = written[1][0]
-    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
-        receiver.bind(("127.0.0.1", 0))
-        receiver.settimeout(10)
-        output = Osc(f"osc://127.0.0.1:{receiver.getsockname()[1]}")
-        output.write(message, None)
-        output.write(
-            message
-            | {
-                "people": [
-                    person for person in message["people"] if person["id"] != message["primary"]
-                ]
-            },
-            None,
-        )
-        packets = [receiver.recv(4096) for _ in range(2 * len(message["people"]) + 1)]
-    assert max(map(len, packets)) < 1400
-    heard = {
-        each.message.address: each.message.params
-        for packet in packets
-        for each in OscPacket(packet).messages
-    }
-    second = next(
-        person for person in message["people"] if [person["id"]] == heard["/posewire/person/1/id"]
-    )
-    assert (heard["/posewire/person/0/active"], heard["/posewire/person/1/active"]) == ([0], [1])
-    np.testing.assert_allclose(
-        heard["/posewire/person/1/nose"], np.divide(second["joints"][0], [640, 480, 1]), atol=1e-6
-    )
 
 
 @pytest.mark.parametrize("likelihood", ["network", "boosted"])

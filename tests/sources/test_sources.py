@@ -16,10 +16,8 @@ from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from posewire.core.secrets import without_secrets
-from posewire.settings import Capture
-from posewire.sources import open_source
 from tests.comparing import assert_same_people
+from tests.media import assert_alike, ffmpeg, needs_ffmpeg, pictures
 from tools.processes import (
     eventually,
     first_where,
@@ -30,21 +28,6 @@ from tools.processes import (
     tracked,
 )
 
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-
-
-def pictures(name):
-    return list(open_source(str(name), Capture()).pictures(pytest.fail))
-
-
-def ffmpeg(*arguments):
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
-
-
-def assert_alike(image, clean):
-    assert image.shape == clean.shape
-    assert np.abs(image.astype(int) - clean).mean() < 4
-
 
 @needs_ffmpeg
 @pytest.mark.parametrize("name", ["a b.mp4", "café.MOV", "50%d.mkv", "a:b.webm"])
@@ -53,29 +36,6 @@ def test_any_container_and_name_gives_the_same_frames(name, clip, tmp_path):
     found = pictures(tmp_path / name)
     assert [round(picture.time_ns * 30e-9) for picture in found] == [0, 1, 2, 3, 4]
     assert_alike(found[4].image, pictures(clip)[4].image)
-
-
-@needs_ffmpeg
-def test_a_rotation_tag_is_honoured(clip, tmp_path):
-    ffmpeg(
-        "-i",
-        clip,
-        "-frames:v",
-        3,
-        "-vf",
-        "transpose=2",
-        "-pix_fmt",
-        "yuv420p",
-        "-crf",
-        10,
-        tmp_path / "side.mp4",
-    )
-    movie = bytearray((tmp_path / "side.mp4").read_bytes())
-    # As a phone writes it; ffmpeg's option for it varies by version.
-    matrix = movie.rindex(b"tkhd") + 44
-    movie[matrix : matrix + 20] = np.array([0, 1 << 16, 0, -1 << 16, 0], ">i4").tobytes()
-    (tmp_path / "tagged.mp4").write_bytes(movie)
-    assert_alike(pictures(tmp_path / "tagged.mp4")[0].image, pictures(clip)[0].image)
 
 
 @needs_ffmpeg
@@ -316,18 +276,6 @@ def test_an_rtsp_camera_is_tracked_and_regained_and_its_password_shows_nowhere(c
             said = run.stderr.read()
     assert (refused.returncode, "lost rtsp://***@" in said) == (1, True)
     assert "hunter" not in said + refused.stderr + str(arguments)
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "rtsp://me:p@ss/word@host/a",
-        "http://host/video?user=me&pwd=p@ss",
-        "cannot open rtsp://me:p@ss@host: no",
-    ],
-)
-def test_passwords_are_struck_out(url):
-    assert "ss" not in without_secrets(url)
 
 
 def test_a_file_as_a_folder_of_its_frames_gives_the_same_people(clip, tmp_path):

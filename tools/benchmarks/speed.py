@@ -15,7 +15,7 @@ from posewire.core.messages import IDENTITY, Frame, Proposals
 from posewire.core.validation import checked
 from posewire.demo.world import Scene
 from posewire.settings import Settings
-from posewire.sources.files import Video
+from posewire.sources.videos import Video
 from tools.benchmarks.videos import peer, pose_videos, read_video, track, track_videos, write_video
 from tools.processes import posewire
 

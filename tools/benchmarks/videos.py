@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from posewire import Tracker
-from posewire.sources.files import Video
+from posewire.sources.videos import Video
 
 
 def read_video(path: Path) -> tuple[Iterator[np.ndarray], float]:

@@ -6,12 +6,16 @@ from typing import IO, Any
 
 import numpy as np
 
+from posewire.sources.base import Sound
+
 
 class Output:
     """Nothing is created or replaced until the first message, so a failed start loses nothing."""
 
     wants_pixels = False
     fps = 30.0  # of the stream; set before each write
+    steady_ns: int | None = None  # with pixels: the frame's time, on a clock that never jumps
+    sound: Sound | None = None  # the source's
 
     def __init__(self, target: str, *, force: bool = False) -> None:
         self.target, self.force = target, force

@@ -1,10 +1,12 @@
 """Draws people on a frame."""
 
 import colorsys
+from typing import Any
 
 import cv2
 import numpy as np
 
+from posewire.core.pixels import FrameError, as_bgr
 from posewire.core.poses import Gait, Person, Poses
 from posewire.core.skeleton import BONES, LEFT_BONES
 
@@ -66,8 +68,15 @@ def _figure(image: np.ndarray, person: Person, gait: Gait, flip: np.ndarray) -> 
 def draw(
     image: np.ndarray, poses: Poses, notes: list[str] | None = None, *, mirror: bool = False
 ) -> np.ndarray:
-    """A new picture: the frame, which may have been scaled, with skeletons, ids and `notes`."""
-    canvas, zoom = cv2.flip(image, 1) if mirror else image.copy(), image.shape[1] / poses.size[0]
+    """Draws skeletons, ids and `notes` on a BGR frame, which may have been scaled, and returns it.
+
+    With `mirror` the frame is flipped first, and the text still reads forwards.
+    """
+    canvas, zoom = as_bgr(image), image.shape[1] / poses.size[0]
+    if canvas.shape != image.shape or not image.flags.writeable:
+        raise FrameError("to be drawn on, a frame must be writable, of shape (height, width, 3)")
+    if mirror:
+        cv2.flip(canvas, 1, canvas)
     flip = np.array([[-zoom, zoom], [image.shape[1] - 1, 0]] if mirror else [[zoom, zoom], [0, 0]])
     scale = max(0.4, max(image.shape) / 1500)
     for person in sorted(poses.people, key=lambda each: each.box[1] + each.box[3]):
@@ -92,4 +101,11 @@ def draw(
     top = 0
     for note in notes or []:
         top += label(canvas, note, (0, top), (235, 235, 235), scale)
-    return canvas
+    if canvas is not image:  # OpenCV cannot draw on a view such as rgb[..., ::-1]
+        image[...] = canvas
+    return image
+
+
+def annotated(image: np.ndarray, message: dict[str, Any]) -> np.ndarray:
+    """A new picture, for an output."""
+    return draw(image.copy(), Poses.from_dict(message))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -9,8 +10,31 @@ import msgspec
 from posewire.core.skeleton import JOINT_NAMES
 from posewire.outputs.base import TextOutput
 
-_GROUND = ("forward_m", "left_m", "forward_m_s", "left_m_s")
+_BOX = ("box_x", "box_y", "box_width", "box_height")
+_JOINTS = [
+    f"{joint}_{field}"
+    for joint in JOINT_NAMES
+    for field in ("x", "y", "confidence", "sigma", "state")
+]
+_PLANES = {
+    "ground": ("forward_m", "left_m", "forward_m_s", "left_m_s"),
+    "world": ("world_x_m", "world_y_m", "world_x_m_s", "world_y_m_s"),
+}
 _GAIT = ("phase", "heading_deg", "cadence_hz")
+_JOINTS_3D = [
+    f"{joint}_{field}_m" for joint in JOINT_NAMES for field in ("right", "away", "up", "sigma")
+]
+# Users' programs count on this order: add at the end.
+_COLUMNS = (
+    *("camera", "run", "frame", "time_ns", "id", "score"),
+    *_BOX,
+    *_JOINTS,
+    *_PLANES["ground"],
+    *_GAIT,
+    *("id_probability", "primary", "source", "stamp_ns"),
+    *_PLANES["world"],
+    *_JOINTS_3D,
+)
 
 
 class JsonLines(TextOutput):
@@ -20,60 +44,43 @@ class JsonLines(TextOutput):
 
 def _as_text(name: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name[:1] in "=+-@" else name
+    return f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name
+
+
+def _cells(person: dict[str, Any], primary: int | None) -> dict[str, Any]:
+    cells = {name: person.get(name) for name in ("id", "score", "id_probability")}
+    cells["primary"] = int(person["id"] == primary)
+    cells.update(zip(_BOX, person["box"], strict=True))
+    joints = zip(person["joints"], person["sigma"], person["state"], strict=True)
+    cells.update(zip(_JOINTS, _flat(joints), strict=True))
+    for plane, columns in _PLANES.items():
+        if plane in person:
+            motion = person[plane]["position_m"] + person[plane]["velocity_m_s"]
+            cells.update(zip(columns, motion, strict=True))
+    cells.update((name, person.get("gait", {}).get(name)) for name in _GAIT)
+    if "joints_3d" in person:
+        joints_3d = zip(person["joints_3d"], person["sigma_3d"], strict=True)
+        cells.update(zip(_JOINTS_3D, _flat(joints_3d), strict=True))
+    return cells | {f"{name}_deg": each for name, each in person.get("angles_deg", {}).items()}
+
+
+def _flat(joints: Iterable[tuple]) -> list:
+    return [cell for point, *rest in joints for cell in (*point, *rest)]
 
 
 class Csv(TextOutput):
-    """A row for each person in each frame."""
+    """A row for each person in each frame. A frame with nobody has one row, with no `id`."""
 
-    heading = (
-        ",".join(
-            [
-                "camera",
-                "run",
-                "frame",
-                "time_ns",
-                "id",
-                "score",
-                "box_x",
-                "box_y",
-                "box_width",
-                "box_height",
-            ]
-            + [
-                f"{joint}_{field}"
-                for joint in JOINT_NAMES
-                for field in ("x", "y", "confidence", "sigma", "state")
-            ]
-            + [*_GROUND, *_GAIT]
-        )
-        + "\r\n"
-    )
+    heading = ",".join(_COLUMNS) + "\r\n"
 
     def text(self, message: dict[str, Any]) -> str:
+        frame = {name: message.get(name) for name in ("run", "frame", "time_ns", "stamp_ns")}
+        frame |= {name: _as_text(message.get(name, "")) for name in ("camera", "source")}
+        people = [_cells(person, message["primary"]) for person in message["people"]]
         text = io.StringIO()
-        for person in message["people"]:
-            row = [
-                _as_text(message["camera"]),
-                message["run"],
-                message["frame"],
-                message["time_ns"],
-                person["id"],
-                person["score"],
-                *person["box"],
-            ]
-            for joint, sigma, state in zip(
-                person["joints"], person["sigma"], person["state"], strict=True
-            ):
-                row += [*joint, sigma, state]
-            row += (
-                person["ground"]["position_m"] + person["ground"]["velocity_m_s"]
-                if "ground" in person
-                else [""] * len(_GROUND)
-            )
-            csv.writer(text).writerow(
-                row + [person.get("gait", {}).get(name, "") for name in _GAIT]
-            )
+        csv.DictWriter(text, _COLUMNS, extrasaction="ignore").writerows(
+            frame | cells for cells in people or [{}]
+        )
         return text.getvalue()
 
 

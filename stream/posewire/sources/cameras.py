@@ -1,49 +1,17 @@
-"""Webcams and network cameras. Once either has worked, it is reopened for as long as it takes."""
+"""Webcams, through OpenCV."""
 
 import os
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 
-from posewire.core.errors import PosewireError
-from posewire.core.secrets import without_secrets
 from posewire.settings import Capture
-from posewire.sources.base import Picture, Source, Warn
-from posewire.sources.ffmpeg import frame_rate, open_capture, quieten
-
-_RETRY_S = 0.3
+from posewire.sources.base import Picture, Reconnecting, usable_rate
 
 
-class _Reconnecting(Source):
-    live, label = True, ""
-
-    def _open(self) -> cv2.VideoCapture:
-        raise NotImplementedError
-
-    def _cause(self) -> str:
-        raise NotImplementedError
-
-    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture | None]:
-        while True:
-            capture, delivered = self._open(), 0
-            self.fps = frame_rate(capture)
-            while (image := capture.read()[1]) is not None:
-                self.known_good, delivered = True, delivered + 1
-                yield Picture(image)
-            capture.release()
-            if not self.known_good:
-                raise PosewireError(f"cannot open {self.label}: {self._cause()}")
-
-            if delivered:
-                warn(f"lost {self.label}; trying again")
-            yield None
-            time.sleep(_RETRY_S)
-
-
-class Camera(_Reconnecting):
+class Camera(Reconnecting):
     mirrored = True
 
     def __init__(self, name: str, settings: Capture) -> None:
@@ -51,7 +19,6 @@ class Camera(_Reconnecting):
         self.device = Path(f"/dev/video{int(name)}" if name.isdigit() else name)
 
     def _open(self) -> cv2.VideoCapture:
-        quieten()
         capture = (
             cv2.VideoCapture(int(self._name))
             if self._name.isdigit()
@@ -67,9 +34,18 @@ class Camera(_Reconnecting):
         for key, value in wanted.items():
             if value:
                 capture.set(key, value)
+        self.fps = usable_rate(capture.get(cv2.CAP_PROP_FPS))
         return capture
 
-    def _cause(self) -> str:
+    def connection(self) -> Iterator[Picture]:
+        capture = self._open()
+        try:
+            while (image := capture.read()[1]) is not None:
+                yield Picture(image)
+        finally:
+            capture.release()
+
+    def cause(self) -> str:
         if sys.platform != "linux":
             return "it is missing or in use, or this program has no permission to use cameras"
         if not self.device.exists():
@@ -80,12 +56,12 @@ class Camera(_Reconnecting):
 
     def describe(self) -> str:
         capture = self._open()
-        image, fps = capture.read()[1], frame_rate(capture)
+        image = capture.read()[1]
         capture.release()
         return (
-            self._cause()
+            self.cause()
             if image is None
-            else f"{image.shape[1]} x {image.shape[0]}, {fps:g} frames a second"
+            else f"{image.shape[1]} x {image.shape[0]}, {self.fps:g} frames a second"
         )
 
 
@@ -102,16 +78,3 @@ def list_cameras() -> list[tuple[str, str, str]]:
         (index, (devices[index] / "name").read_text().strip(), Camera(index, Capture()).describe())
         for index in sorted(devices, key=int)
     ]
-
-
-class Stream(_Reconnecting):
-    """RTSP, HTTP MJPEG, and whatever else FFmpeg opens."""
-
-    def __init__(self, url: str) -> None:
-        self._url, self.label = url, without_secrets(url)
-
-    def _open(self) -> cv2.VideoCapture:
-        return open_capture(self._url, live=True)
-
-    def _cause(self) -> str:
-        return "nothing answers there, or the path or the password is wrong"

@@ -1,30 +1,32 @@
-"""Video files, images and folders of images."""
+"""Pictures, and folders of them."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from posewire.core.camera import FrameInfo
 from posewire.core.errors import PosewireError
-from posewire.core.pixels import check_size
+from posewire.core.names import as_utf8
+from posewire.core.pixels import FrameError, check_size
 from posewire.settings import Capture
 from posewire.sources.base import USUAL_FPS, Picture, Source, Warn
-from posewire.sources.ffmpeg import frame_rate, open_capture, quieten
 
-IMAGE_ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-
-
-VIDEO_ENDINGS = (".mp4", ".mov", ".mkv", ".webm", ".avi")
-
-
-def natural_order(path: Path) -> list:
-    """frame2 before frame10."""
-    return [
-        int(part) if index % 2 else part
-        for index, part in enumerate(re.split(r"(\d+)", path.name.casefold()))
-    ]
+_HEIC_ENDINGS = (".heic", ".heif", ".hif")  # known only so as to be refused by name
+IMAGE_ENDINGS = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".pgm",
+    ".ppm",
+    *_HEIC_ENDINGS,
+)
+_MOST_NAMED = 5
 
 
 def decode_image(encoded: bytes | np.ndarray) -> np.ndarray | None:
@@ -36,59 +38,49 @@ def decode_image(encoded: bytes | np.ndarray) -> np.ndarray | None:
 
 
 def read_image(path: Path) -> np.ndarray:
-    quieten()
+    if path.suffix.lower() in _HEIC_ENDINGS:
+        raise PosewireError(f"{path} is HEIC, which cannot be read: convert it to JPEG")
     try:
         image = decode_image(path.read_bytes())
     except OSError as error:
         raise PosewireError(f"cannot read {path}: {error.strerror}") from None
     if image is None:
         raise PosewireError(f"{path} is not a picture that can be read")
-    check_size(*image.shape[1::-1])
+    try:
+        check_size(*image.shape[1::-1])
+    except FrameError as error:
+        raise FrameError(f"in {path}, {error}") from None
     return image
 
 
 class ImageFiles(Source):
+    """Those that cannot be read are skipped, unless none can."""
+
     def __init__(self, files: list[Path], settings: Capture) -> None:
         self._files, self.fps, self.count = files, settings.fps or USUAL_FPS, len(files)
-        read_image(files[0])
+        faults: list[str] = []
+        if next(self._readable(0, faults), None) is None:
+            raise PosewireError(_summary(faults))
 
-    def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
+    def _readable(self, first: int, faults: list[str]) -> Iterator[Picture]:
         for index, file in enumerate(self._files[first:], first):
-            yield Picture(read_image(file), round(index * 1e9 / self.fps))
-
-
-class Video(Source):
-    def __init__(self, path: Path | str) -> None:
-        """A string is a URL."""
-        self._path, self._location = path, str(path.resolve()) if isinstance(path, Path) else path
-        capture = open_capture(self._location)
-        # FFmpeg would show a text file as a film of its characters.
-        if (
-            not capture.isOpened()
-            or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
-            or self._location.endswith(".txt")
-        ):
-            raise PosewireError(f"{path} is not a video that can be read")
-        check_size(
-            int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        )
-        self.fps = frame_rate(capture)
-        self.count = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None
-        if not capture.grab():
-            raise PosewireError(f"{path} has no frame that can be read")
-        capture.release()
+            try:
+                image = read_image(file)
+            except PosewireError as error:
+                faults.append(str(error))
+                continue
+            info = FrameInfo(file_name=as_utf8(file.name))
+            yield Picture(image, round(index * 1e9 / self.fps), info)
 
     def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
-        capture, read, time_ns = open_capture(self._location), first, 0
-        if first:
-            capture.set(cv2.CAP_PROP_POS_FRAMES, first)
-        while (image := capture.read()[1]) is not None:
-            stamp_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)  # 0 on some last frames
-            time_ns = (
-                stamp_ns if stamp_ns > time_ns else time_ns + round(1e9 / self.fps) * bool(read)
-            )
-            read += 1
-            yield Picture(image, time_ns)
-        # The count is only an estimate where the rate varies, so the time must fall short too.
-        if self.count and max(read, time_ns / 1e9 * self.fps + 1) < 0.98 * self.count - 3:
-            warn(f"{self._path} ended early, after {read} of {self.count} frames")
+        faults: list[str] = []
+        try:
+            yield from self._readable(first, faults)
+        finally:  # also when the run is stopped early
+            if faults:
+                warn(f"skipped {len(faults)} of {self.count} pictures: {_summary(faults)}")
+
+
+def _summary(faults: list[str]) -> str:
+    more = f"; and {len(faults) - _MOST_NAMED} more" if len(faults) > _MOST_NAMED else ""
+    return "; ".join(faults[:_MOST_NAMED]) + more

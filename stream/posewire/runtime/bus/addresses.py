@@ -1,10 +1,7 @@
 """Where each stream of a run is bound."""
 
-import contextlib
 import ipaddress
-import shutil
 import socket
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,9 +10,6 @@ import zmq
 from posewire.runtime.bus.topics import NODES, TOPICS
 from posewire.settings import Section, about
 
-_SHARED_MEMORY = Path("/dev/shm")
-_ROOM_BYTES = 512 * 2**20
-_LONGEST_FOLDER = 60  # an ipc:// path ends at 107 characters
 _SHARED = [name for name, topic in TOPICS.items() if topic.publisher in NODES]
 
 
@@ -50,16 +44,6 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def run_folder() -> Path:
-    """A new folder that only this user can enter, for sockets and pixels; in memory if there is
-    room."""
-    with contextlib.suppress(OSError):
-        if shutil.disk_usage(_SHARED_MEMORY).free > _ROOM_BYTES:
-            return Path(tempfile.mkdtemp(prefix="posewire-", dir=_SHARED_MEMORY))
-    too_deep = zmq.has("ipc") and len(tempfile.gettempdirb()) >= _LONGEST_FOLDER
-    return Path(tempfile.mkdtemp(prefix="posewire-", dir="/tmp" if too_deep else None))
 
 
 def private_endpoint(folder: Path, name: str) -> str:

@@ -156,7 +156,7 @@ class Inlet:
         there is one."""
         silences = 0  # and not seconds, which pass while a laptop sleeps
         while not (self._muted or (self._held and self._held[-1].frame >= frame)):
-            left_ms = _POLL_MS if deadline_s is None else 1000 * (deadline_s - time.monotonic())
+            left_ms = _POLL_MS if deadline_s is None else 1000 * (deadline_s - time.perf_counter())
             if (packed := self._next(int(min(left_ms, _POLL_MS)))) is not None:
                 # One from far ahead is left over from before capture started again.
                 self._held += [each for each in self._decoded(packed) if each.frame < frame + 256]
