@@ -1,120 +1,76 @@
-"""Serves the page and its stream on loopback. It carries a camera, so it refuses other sites."""
+"""Serves the page on loopback, and carries messages between each open page and the audience."""
 
 import contextlib
-import json
 import logging
 import threading
 from collections.abc import Callable
-from http import HTTPStatus
-from pathlib import Path
+from functools import partial
 
+import msgspec
 from websockets.exceptions import ConnectionClosed
-from websockets.http11 import Request, Response
+from websockets.frames import CloseCode
 from websockets.sync.server import ServerConnection, serve
 
 from posewire.core import limits
-from posewire.core.errors import PosewireError
+from posewire.viewer import files, ports
+from posewire.viewer.audience import Audience, Page
+from posewire.viewer.messages import Request
 
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/viewer.css": ("viewer.css", "text/css"),
-    "/viewer.js": ("viewer.js", "text/javascript"),
-}
-_POLICY = "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
+_REQUESTS = msgspec.json.Decoder(Request)
+_GOODBYE_S = 0.5
+
+
+def _in_background(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 class ViewerServer:
-    """A page asks for each frame once it has drawn the last, so a slow one falls behind by
-    nothing."""
-
-    def __init__(
-        self,
-        port: int,
-        hello: dict,
-        on_budget: Callable[[float], None],
-        on_picture: Callable[[bytes], None],
-    ) -> None:
-        self._hello, self._on_budget, self._on_picture = json.dumps(hello), on_budget, on_picture
-        self._asking: dict[ServerConnection, list] = {}
-        self._outbox: dict[ServerConnection, bytes] = {}
-        self._changed = threading.Condition()
+    def __init__(self, port: int, audience: Audience, on_picture: Callable[[bytes], None]) -> None:
+        """`on_picture` is given each JPEG from the page that is the camera."""
+        self._audience, self._on_picture = audience, on_picture
+        self._connections: set[ServerConnection] = set()
         logging.getLogger("websockets").setLevel(logging.CRITICAL)
-        try:
-            self._server = serve(
-                self._talk,
-                "127.0.0.1",
-                port,
-                process_request=self._vet,
-                compression=None,
-                max_size=limits.MESSAGE_BYTES,
-            )
-        except OSError as error:
-            raise PosewireError(
-                f"cannot serve the viewer on port {port}: {error.strerror}; set run.web_port"
-            ) from None
-        self._hosts = [f"127.0.0.1:{port}", f"localhost:{port}"]
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self._server = serve(
+            self._talk,
+            sock=ports.listen(port),
+            process_request=partial(files.respond, port),
+            compression=None,
+            close_timeout=_GOODBYE_S,
+            max_size=limits.FRAME_MESSAGE_BYTES if audience.hello.webcam else limits.MESSAGE_BYTES,
+        )
+        _in_background(self._server.serve_forever)
 
-    def _vet(self, connection: ServerConnection, request: Request) -> Response | None:
-        hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
-        # The host's name defeats DNS rebinding, and the origin defeats any other page.
-        if (
-            len(hosts) != 1
-            or hosts[0] not in self._hosts
-            or origins not in ([], [f"http://{hosts[0]}"])
-        ):
-            return connection.respond(
-                HTTPStatus.FORBIDDEN, "This viewer serves only its own page.\n"
-            )
-        if (path := request.path.partition("?")[0]) == "/stream":
-            return None
-        if path not in _FILES:
-            return connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")
-        response = connection.respond(
-            HTTPStatus.OK, Path(__file__).with_name(_FILES[path][0]).read_text(encoding="utf-8")
-        )
-        del response.headers["Content-Type"]
-        response.headers.update(
-            {
-                "Content-Type": f"{_FILES[path][1]}; charset=utf-8",
-                "Content-Security-Policy": _POLICY,
-                "Cache-Control": "no-store",
-            }
-        )
-        return response
+    def close(self) -> None:
+        """Says goodbye, so that a page can tell a stop from a crash. A stuck page is not waited
+        for, nor are the idle connections that a browser keeps and `shutdown` would wait for."""
+        self._server.socket.close()
+        goodbyes = [
+            _in_background(partial(connection.close, CloseCode.GOING_AWAY))
+            for connection in self._connections.copy()
+        ]
+        _in_background(self._server.shutdown)
+        for goodbye in goodbyes:
+            goodbye.join(_GOODBYE_S)
 
     def _talk(self, connection: ServerConnection) -> None:
-        threading.Thread(target=self._deliver, args=(connection,), daemon=True).start()
-        with contextlib.suppress(ConnectionClosed, ValueError, TypeError, AttributeError):
-            connection.send(self._hello)
-            for message in connection:
-                if isinstance(message, bytes):
-                    self._on_picture(message)
-                elif 1 <= (request := json.loads(message)).get("budget_ms", 0) <= 1000:
-                    self._on_budget(float(request["budget_ms"]))
-                elif "layers" in request:
-                    with self._changed:
-                        self._asking[connection] = list(map(str, request["layers"]))
-        with self._changed:
-            self._asking.pop(connection, None)
-            self._outbox[connection] = b""
-            self._changed.notify_all()
+        page = Page()
+        self._connections.add(connection)
+        _in_background(partial(self._deliver, connection, page))
+        try:
+            with contextlib.suppress(ConnectionClosed, msgspec.DecodeError):
+                for message in connection:
+                    if isinstance(message, str):
+                        self._audience.hear(page, _REQUESTS.decode(message))
+                    elif self._audience.camera is page:
+                        self._on_picture(message)
+        finally:
+            self._connections.discard(connection)
+            self._audience.leave(page)
 
-    def _deliver(self, connection: ServerConnection) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: connection in self._outbox)
-                packet = self._outbox.pop(connection)
-            if not packet:
-                return
-            with contextlib.suppress(ConnectionClosed):
-                connection.send(packet)
-
-    def offer(self, packet: Callable[[set[str]], bytes]) -> None:
-        """Calls `packet`, with the layers wanted, only if some page is waiting for a frame."""
-        with self._changed:
-            if self._asking:
-                made = packet({layer for layers in self._asking.values() for layer in layers})
-                self._outbox |= dict.fromkeys(self._asking, made)
-                self._asking = {}
-                self._changed.notify_all()
+    def _deliver(self, connection: ServerConnection, page: Page) -> None:
+        with contextlib.suppress(ConnectionClosed):
+            connection.send(msgspec.json.encode(self._audience.hello).decode())
+            while message := self._audience.next_for(page):
+                connection.send(message)
