@@ -1,5 +1,6 @@
 """Every setting, with its default, range and meaning. docs/settings.md is generated from this."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -211,6 +212,18 @@ class GroundPlane(Section, frozen=True):
             "then optionally roll, pitch and yaw in radians, or a quaternion."
         ),
     ] = ()
+
+    def __post_init__(self) -> None:
+        if self.trajectory and self.odometry:
+            raise ValueError("set ground.trajectory or ground.odometry, not both")
+        if len(self.mount) not in (0, 3, 6, 7) or not all(abs(each) < 1e3 for each in self.mount):
+            raise ValueError("ground.mount takes 3, 6 or 7 numbers, each below 1000")
+        if len(self.mount) == 7 and abs(math.hypot(*self.mount[3:]) - 1) > 0.05:
+            raise ValueError("the quaternion in ground.mount must have a length of 1")
+
+    @property
+    def wants_metres(self) -> bool:
+        return bool(self.height_m or self.trajectory or self.odometry)
 
 
 class Settings(Section, frozen=True):

@@ -120,4 +120,5 @@ class FrameInfo(Struct, frozen=True, kw_only=True):
     pose: CameraPose | None = None
     stamp_ns: int | None = None  # by the source's own clock, which a trajectory's times are on
     frame_id: str | None = None  # ROS's name for the camera's axes
+    topic: str = ""  # ROS's name for the images
     file_name: str | None = None  # of a picture in a folder

@@ -87,6 +87,11 @@ class Poses(msgspec.Struct, eq=False, kw_only=True):
     frame_id: str | None = None
     viewpoint: Viewpoint | None = None
 
+    @property
+    def primary_person(self) -> Person | None:
+        """The person whose id is `primary`."""
+        return next((person for person in self.people if person.id == self.primary), None)
+
     def to_dict(self) -> dict[str, Any]:
         message = msgspec.to_builtins(self, enc_hook=_rounded)
         message["size"] = list(self.size)

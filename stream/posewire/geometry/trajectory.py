@@ -39,6 +39,10 @@ class Trajectory:
     def keep_last(self, count: int) -> None:
         del self.times_ns[:-count], self._poses[:-count]
 
+    @property
+    def is_still(self) -> bool:
+        return len(self._poses) == 1 or self._poses[-1] == self._poses[-2]
+
     def at(self, time_ns: int) -> np.ndarray | None:
         """The 4 x 4 pose, or None where it is not known. No motion is made out of a reset."""
         times, last = self.times_ns, len(self.times_ns) - 1
@@ -56,7 +60,7 @@ class Trajectory:
                 return None
             step = start if start < after else start + 1
             if not (0 < step <= last and self._is_smooth(step)):
-                return self._matrix(start)
+                return None
         elapsed_s = (time_ns - times[start]) / 1e9
         return rigid.advanced(self._matrix(start), self._rates(step), elapsed_s)
 

@@ -1,140 +1,82 @@
-"""ROS 1 and ROS 2 bags, through rosbags."""
+"""The images in a ROS 1 or ROS 2 bag, with the calibration and the poses that it has for them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import cv2
-import numpy as np
-
-from posewire.core.camera import Calibration, FrameInfo
 from posewire.core.errors import PosewireError, SettingsError
 from posewire.settings import Capture, GroundPlane
+from posewire.sources.bag_files import Topic, open_bag
 from posewire.sources.base import Picture, Source, Warn
-from posewire.sources.files import decode_image
+from posewire.sources.ros_images import IMAGE_TYPES, INFO_TYPE, ImageDecoder, info_beside
+from posewire.sources.ros_robot import ODOMETRY_TYPE, STATIC_TF, TF, Robot
 
-try:
-    from rosbags.highlevel import AnyReader
-    from rosbags.typesys import Stores, get_typestore
-except ImportError:
-    raise PosewireError("reading a bag needs rosbags: pip install rosbags") from None
-
-_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-# Bytes a pixel, and the conversion to BGR. ROS and OpenCV name Bayer patterns from different
-# corners.
-_ENCODINGS = {
-    "bgr8": (3, None),
-    "8UC3": (3, None),
-    "rgb8": (3, cv2.COLOR_RGB2BGR),
-    "bgra8": (4, cv2.COLOR_BGRA2BGR),
-    "rgba8": (4, cv2.COLOR_RGBA2BGR),
-    "mono8": (1, cv2.COLOR_GRAY2BGR),
-    "8UC1": (1, cv2.COLOR_GRAY2BGR),
-    "mono16": (2, cv2.COLOR_GRAY2BGR),
-    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
-    "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
-    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
-    "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
-    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR),
-    "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
-    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
-    "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
-}
+_READ_AHEAD_NS = 10**9  # a pose may be recorded well after the image that needs it
 
 
-def _pixels(message: Any) -> np.ndarray:
-    if hasattr(message, "format"):
-        if (image := decode_image(message.data)) is None:
-            raise ValueError(f"an image of format {message.format!r} cannot be decoded")
-        return image
-    if message.encoding not in _ENCODINGS:
-        raise ValueError(f"the encoding {message.encoding!r} is not one of {', '.join(_ENCODINGS)}")
-    depth, conversion = _ENCODINGS[message.encoding]
-    rows = message.data.reshape(message.height, message.step)[:, : message.width * depth]
-    image = rows.reshape(message.height, message.width, depth)
-    if message.encoding == "mono16":
-        image = image[..., 0 if message.is_bigendian else 1]
-    return image if conversion is None else cv2.cvtColor(image, conversion)
+def _of_kind(topics: dict[str, Topic], *kinds: str) -> list[str]:
+    return [name for name, topic in topics.items() if topic.kind in kinds and topic.messages]
 
 
-def _calibration(info: Any, rectified: bool) -> Calibration | None:
-    matrix, distortion, projection = (
-        getattr(info, name if hasattr(info, name) else name.upper()) for name in "kdp"
-    )
-    if matrix[0] == 0:  # uncalibrated
-        return None
-    if rectified and projection[0]:
-        return Calibration(
-            tuple(projection.reshape(3, 4)[:, :3].ravel().tolist()), size=(info.width, info.height)
+def _image_topic(images: list[str], asked: str) -> str:
+    colour = [name for name in images if "depth" not in name.lower()] or images
+    if asked not in images and (asked or len(colour) > 1):
+        raise SettingsError(
+            f"capture.topic must be one of this bag's image topics: {', '.join(images)}"
         )
-    return Calibration(
-        tuple(matrix.tolist()),
-        tuple(distortion.tolist()),
-        info.distortion_model or "plumb_bob",
-        (info.width, info.height),
-    )
+    return asked or colour[0]
+
+
+def _odometry_topic(topics: list[str], asked: str) -> str | None:
+    for name in topics:
+        if name.lstrip("/") == (asked.lstrip("/") or "odom"):
+            return name
+    if asked:
+        raise SettingsError(
+            f"ground.odometry is {asked}, and this bag's odometry topics are: "
+            f"{', '.join(topics) or 'none'}"
+        )
+    return None
 
 
 class Bag(Source):
     def __init__(self, path: Path, settings: Capture, ground: GroundPlane | None = None) -> None:
-        self._path = path
-        with self._reader() as reader:
-            topics = {
-                name: topic.msgcount
-                for name, topic in reader.topics.items()
-                if topic.msgtype in _IMAGES and topic.msgcount
+        self._path, self._ground = path, ground or GroundPlane()
+        with open_bag(path) as bag:
+            topics, duration_ns = bag.topics, bag.duration_ns
+        if not (images := _of_kind(topics, *IMAGE_TYPES)):
+            raise PosewireError(f"the bag {path} has no images")
+        self._topic = _image_topic(images, settings.topic)
+        hearers = {info_beside(self._topic, _of_kind(topics, INFO_TYPE)): Robot.hear_info}
+        if self._ground.wants_metres and not self._ground.trajectory:
+            odometry = _odometry_topic(_of_kind(topics, ODOMETRY_TYPE), self._ground.odometry)
+            hearers |= {
+                odometry: Robot.hear_odometry,
+                TF: Robot.hear_tf,
+                STATIC_TF: Robot.hear_static_tf,
             }
-            infos = [
-                name
-                for name, topic in reader.topics.items()
-                if topic.msgtype == "sensor_msgs/msg/CameraInfo"
-            ]
-            if not topics:
-                raise PosewireError(f"the bag {path} has no images")
-            colour = [name for name in topics if "depth" not in name.lower()] or list(topics)
-            if settings.topic not in topics and (settings.topic or len(colour) > 1):
-                raise SettingsError(
-                    f"capture.topic must be one of this bag's image topics: {', '.join(topics)}"
-                )
-            self._topic = settings.topic or colour[0]
-            # A camera's information sits beside its images, in the same namespace.
-            self._info = max(
-                (name for name in infos if self._topic.startswith(name.rpartition("/")[0] + "/")),
-                key=len,
-                default=None,
-            )
-            self.count = topics[self._topic]
-            if self.count > 1 and reader.duration > self.count * 10**6:
-                self.fps = (self.count - 1) / (reader.duration / 1e9)
-
-    @contextmanager
-    def _reader(self) -> Iterator[AnyReader]:
-        try:
-            with AnyReader([self._path], default_typestore=get_typestore(Stores.LATEST)) as reader:
-                yield reader
-        except PosewireError:
-            raise
-        except Exception as error:  # each storage format raises its own
-            raise PosewireError(f"cannot read the bag {self._path}: {error}") from None
-
-    def _messages(self, reader: AnyReader, topic: str) -> Iterator[tuple[int, Any]]:
-        for connection, logged_ns, raw in reader.messages(reader.topics[topic].connections):
-            yield logged_ns, reader.deserialize(raw, connection.msgtype)
+        self._hearers = {name: hear for name, hear in hearers.items() if name and name in topics}
+        self.count = topics[self._topic].messages
+        if self.count > 1 and duration_ns > self.count * 10**6:
+            self.fps = (self.count - 1) / (duration_ns / 1e9)
 
     def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
-        with self._reader() as reader:
-            info = next(self._messages(reader, self._info), None) if self._info else None
-            calibration = info and _calibration(info[1], "rect" in self._topic)
-            epoch_ns = None
-            time_ns = 0
-            for index, (logged_ns, message) in enumerate(self._messages(reader, self._topic)):
-                stamp_ns = (
-                    message.header.stamp.sec * 10**9 + message.header.stamp.nanosec or logged_ns
-                )
-                epoch_ns = stamp_ns if epoch_ns is None else epoch_ns
-                time_ns = max(time_ns, stamp_ns - epoch_ns)
+        robot, decode = Robot(self._topic, self._ground, warn), ImageDecoder()
+        with open_bag(self._path) as bag, open_bag(self._path) as ahead:
+            # What is published once holds from the start, however late it was recorded.
+            for name, hear in self._hearers.items():
+                if hear in (Robot.hear_info, Robot.hear_static_tf):
+                    for _, logged_ns, message in islice(ahead.messages([name]), 1):
+                        hear(robot, message, logged_ns)
+            others = ahead.messages(self._hearers if self._ground.wants_metres else ())
+            other, epoch_ns, time_ns = next(others, None), None, 0
+            for index, (_, logged_ns, image) in enumerate(bag.messages([self._topic])):
+                while other and other.logged_ns < logged_ns + _READ_AHEAD_NS:
+                    self._hearers[other.topic](robot, other.message, other.logged_ns)
+                    other = next(others, None)
+                info = robot.info(image, logged_ns)
+                assert info.stamp_ns is not None
+                epoch_ns = info.stamp_ns if epoch_ns is None else epoch_ns
+                time_ns = max(time_ns, info.stamp_ns - epoch_ns)
                 if index >= first:
-                    yield Picture(
-                        _pixels(message), time_ns, FrameInfo(calibration=calibration), epoch_ns
-                    )
+                    yield Picture(decode(image), time_ns, info, epoch_ns)
