@@ -17,7 +17,7 @@ from posewire.core.validation import checked, is_text, merged
 from posewire.runtime.bus.addresses import Bus
 from posewire.settings import Section, Settings, about
 
-if sys.version_info >= (3, 11):  # noqa: UP036
+if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib

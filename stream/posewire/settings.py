@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from posewire.core import limits
+from posewire.core.errors import SettingsError
 from posewire.core.quality import Effort, Quality
 
 Likelihood = Literal["network", "silhouette", "colour", "boosted", "none"]
@@ -215,11 +216,11 @@ class GroundPlane(Section, frozen=True):
 
     def __post_init__(self) -> None:
         if self.trajectory and self.odometry:
-            raise ValueError("set ground.trajectory or ground.odometry, not both")
+            raise SettingsError("set ground.trajectory or ground.odometry, not both")
         if len(self.mount) not in (0, 3, 6, 7) or not all(abs(each) < 1e3 for each in self.mount):
-            raise ValueError("ground.mount takes 3, 6 or 7 numbers, each below 1000")
+            raise SettingsError("ground.mount takes 3, 6 or 7 numbers, each below 1000")
         if len(self.mount) == 7 and abs(math.hypot(*self.mount[3:]) - 1) > 0.05:
-            raise ValueError("the quaternion in ground.mount must have a length of 1")
+            raise SettingsError("the quaternion in ground.mount must have a length of 1")
 
     @property
     def wants_metres(self) -> bool:
@@ -233,6 +234,14 @@ class Settings(Section, frozen=True):
     articulation: Articulation = Articulation()
     condensation: Condensation = Condensation()
     ground: GroundPlane = GroundPlane()
+
+    def __post_init__(self) -> None:
+        bodies = self.condensation.body_3d or self.condensation.dynamics == "gait"
+        for name in ("mount",) if bodies else ("calibration", "fov_deg", "mount"):
+            if getattr(self.ground, name) and not self.ground.wants_metres:
+                raise SettingsError(
+                    f"ground.{name} needs ground.height_m, the camera's height above the floor"
+                )
 
     @property
     def best_quality(self) -> Quality:

@@ -9,7 +9,9 @@ import yaml
 from posewire.core import limits
 from posewire.core.camera import Calibration
 from posewire.core.errors import PosewireError
+from posewire.core.messages import Frame
 from posewire.core.textfiles import read_text
+from posewire.settings import GroundPlane
 
 _MODELS = {
     **dict.fromkeys(("", "none", "radtan", "radial-tangential", "brown_conrady"), "plumb_bob"),
@@ -103,3 +105,20 @@ def read_calibration(path: str, topic: str = "") -> Calibration:
         raise PosewireError(
             f"{path} is not a camera calibration: {' '.join(str(error).split())}"
         ) from None
+
+
+class Lens:
+    """Each frame's calibration: the file's, or else the source's, or else the field of view's."""
+
+    def __init__(self, settings: GroundPlane) -> None:
+        self._path, self._fov_deg = settings.calibration, settings.fov_deg
+        self._by_topic = {"": read_calibration(self._path)} if self._path else {}
+
+    def __call__(self, frame: Frame) -> Calibration | None:
+        if self._path:
+            if (topic := frame.info.topic) not in self._by_topic:
+                self._by_topic[topic] = read_calibration(self._path, topic)
+            return self._by_topic[topic]
+        if frame.info.calibration is None and self._fov_deg:
+            return Calibration.of_view(self._fov_deg, frame.size)
+        return frame.info.calibration

@@ -22,7 +22,7 @@ _TYPES = get_typestore(Stores.ROS2_HUMBLE)
 
 def _blank(node: Nodetype, detail: Any) -> Any:
     if node == Nodetype.NAME:
-        return _make(detail)
+        return make(detail)
     if node == Nodetype.BASE:
         return "" if detail[0] == "string" else 0
     (item_node, item), length = detail
@@ -36,7 +36,7 @@ def _defaults(kind: str) -> dict[str, Any]:
     return {name: _blank(*field) for name, field in _TYPES.fielddefs[kind][1]}
 
 
-def _make(kind: str, **fields: Any) -> Any:
+def make(kind: str, **fields: Any) -> Any:
     return _TYPES.types[kind](**_defaults(kind) | fields)
 
 
@@ -57,7 +57,7 @@ class BagOutput(Output):
     def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
         if self._file is None:
             self._begin()
-        translation = Translation(message, _make)
+        translation = Translation(message, make)
         for name, translated in translation.messages(TOPICS):
             data, time_ns = (
                 bytes(_TYPES.serialize_cdr(translated, TOPICS[name])),

@@ -21,7 +21,7 @@ def namespace_of(target: str) -> str:
     return checked_topic(target.partition("://")[2].strip("/") or NAMESPACE, "a ROS 2 namespace")
 
 
-def _make(kind: str, **fields: Any) -> Any:
+def make(kind: str, **fields: Any) -> Any:
     return _type(kind)(**fields)
 
 
@@ -41,7 +41,7 @@ class Ros2Output(Output):
         # Markers cost more than all the rest, and are seldom watched.
         watched = self._publishers["markers"].get_subscription_count()
         topics = TOPICS.keys() if watched else TOPICS.keys() - {"markers"}
-        for name, translated in Translation(message, _make).messages(topics):
+        for name, translated in Translation(message, make).messages(topics):
             self._publishers[name].publish(translated)
 
     def close(self) -> None:

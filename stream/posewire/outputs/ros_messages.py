@@ -56,7 +56,7 @@ class Translation:
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
         """Each with its topic. What a planner waits for comes first."""
-        poses = [self._pose(*place["position_m"], 0.0) for _, place in self._placed]
+        poses = [self._pose(*place["position_m"]) for _, place in self._placed]
         if "people" in topics:
             yield "people", self._make(TOPICS["people"], header=self._header, poses=poses)
         if "tracks" in topics:
@@ -71,10 +71,10 @@ class Translation:
             markers += [marker for each in self._placed for marker in self._markers(*each)]
             yield "markers", self._make(TOPICS["markers"], markers=markers)
 
-    def _xyz(self, kind: str, x: float, y: float, z: float) -> Any:
+    def _xyz(self, kind: str, x: float, y: float, z: float = 0.0) -> Any:
         return self._make(f"geometry_msgs/msg/{kind}", x=float(x), y=float(y), z=float(z))
 
-    def _pose(self, x: float, y: float, above_m: float, yaw: float = 0.0) -> Any:
+    def _pose(self, x: float, y: float, above_m: float = 0.0, yaw: float = 0.0) -> Any:
         return self._make(
             "geometry_msgs/msg/Pose",
             position=self._xyz("Point", x, y, self._floor_m + above_m),
@@ -86,9 +86,7 @@ class Translation:
     def _track(self, identity: int, place: dict[str, Any], pose: Any) -> Any:
         """A twist is in the child's axes. The pose is not turned, so they are the parent's."""
         make, covariance = self._make, np.array(place["covariance"])
-        twist = make(
-            "geometry_msgs/msg/Twist", linear=self._xyz("Vector3", *place["velocity_m_s"], 0.0)
-        )
+        twist = make("geometry_msgs/msg/Twist", linear=self._xyz("Vector3", *place["velocity_m_s"]))
         return make(
             TOPICS["tracks"],
             header=self._header,

@@ -1,6 +1,6 @@
 """The images in a ROS 1 or ROS 2 bag, with the calibration and the poses that it has for them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -47,7 +47,9 @@ class Bag(Source):
         if not (images := _of_kind(topics, *IMAGE_TYPES)):
             raise PosewireError(f"the bag {path} has no images")
         self._topic = _image_topic(images, settings.topic)
-        hearers = {info_beside(self._topic, _of_kind(topics, INFO_TYPE)): Robot.hear_info}
+        hearers: dict[str | None, Callable] = {
+            info_beside(self._topic, _of_kind(topics, INFO_TYPE)): Robot.hear_info
+        }
         if self._ground.wants_metres and not self._ground.trajectory:
             odometry = _odometry_topic(_of_kind(topics, ODOMETRY_TYPE), self._ground.odometry)
             hearers |= {
