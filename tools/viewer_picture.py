@@ -1,9 +1,8 @@
 """Draws docs/pictures/viewer.png from the demo: `python -m tools.viewer_picture`, when idle."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
-
-from playwright.sync_api import expect
 
 from posewire.demo.world import demo_scene
 from tools.browser import chromium, status_of
@@ -24,13 +23,18 @@ def main() -> None:
     options = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
     with (
         chromium() as browser,
-        started(*POSEWIRE, "demo", "--web", "--3d", "--publish", free_endpoint(), *options),
+        started(*POSEWIRE, "demo", "--web", "--3d", "--publish", free_endpoint(), *options) as run,
     ):
         page = browser.new_page(viewport={"width": 1360, "height": 720})
-        eventually(lambda: status_of(port), PATIENCE_S)
+
+        def wait_for(condition: Callable[[], object]) -> None:
+            eventually(lambda: run.poll() is not None or condition(), PATIENCE_S)
+            if run.poll() is not None:
+                raise SystemExit(run.stderr.read())
+
+        wait_for(lambda: status_of(port))
         page.goto(f"http://127.0.0.1:{port}/")
-        expect(page.locator("#frame")).to_contain_text("frame", timeout=1000 * PATIENCE_S)
-        eventually(lambda: int(page.inner_text("#frame").split()[1]) >= _FRAME, PATIENCE_S)
+        wait_for(lambda: int(page.inner_text("#frame").removeprefix("frame") or 0) >= _FRAME)
         page.screenshot(path=PICTURE)
 
 

@@ -5,7 +5,9 @@ const COMES_BACK = "This page picks up the next run by itself.";
 
 // A word for the heading, and what to make of it.
 function describe({ state, quiet_s }, { live, webcam }) {
-  const cause = webcam ? "" : live ? "The camera may be down; posewire keeps trying it." : "posewire is still at work on the next.";
+  let cause = "The camera may be down, or this machine overloaded. posewire keeps trying.";
+  if (!live) cause = "The file pauses here, or its next frame is slow to track.";
+  if (webcam) cause = ""; // the camera's own bar says why
   return {
     waiting: ["Waiting", webcam ? "" : "No frame has come yet."],
     live: [live ? "Live" : "Playing"],

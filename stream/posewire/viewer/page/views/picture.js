@@ -5,6 +5,7 @@ import { cleared, colour, disc, onResize, tag } from "./pen.js";
 import { drawSkeleton } from "./skeleton.js";
 import { drawTrails, extendTrails, forgetTrails } from "./trails.js";
 
+const ROOM_FOR_DISTANCES_PX = 480; // on a narrower picture they would cover each other's ids
 let frame, hello;
 
 async function decodeOverlay({ layer, box, url }) {
@@ -60,10 +61,10 @@ function drawPeople(pen, shown, place, zoom) {
   }
 }
 
-function drawIds(pen, place) {
+function drawIds(pen, place, withDistances) {
   for (const { id, box, ground } of frame.poses.people) {
     const [x, y] = place([box[0] + box[2] / 2, box[1]]);
-    tag(pen, id, [x, y - 14], ground ? `${id}: ${Math.hypot(...ground.position_m).toFixed(1)} m` : id);
+    tag(pen, id, [x, y - 14], ground && withDistances ? `${id}: ${Math.hypot(...ground.position_m).toFixed(1)} m` : id);
   }
 }
 
@@ -86,7 +87,7 @@ export function draw() {
   pen.fillStyle = "#fffb";
   if (shown.includes("particles")) for (const particle of frame.particles) pen.fillRect(...place(particle), 1.5, 1.5);
   pen.restore();
-  if (shown.includes("skeletons")) drawIds(pen, place);
+  if (shown.includes("skeletons")) drawIds(pen, place, zoom * across >= ROOM_FOR_DISTANCES_PX);
 }
 
 onResize($("video"), draw);
