@@ -3,7 +3,6 @@
 python -m tools.benchmarks.gait MOCAP [VIDEO...]
 """
 
-import time
 from pathlib import Path
 
 import cv2
@@ -11,14 +10,13 @@ import numpy as np
 import typer
 
 from posewire import Tracker
-from posewire.condensation.body.gait import STEP_S, Evidence, GaitFilter, GaitModel
-from posewire.condensation.body.silhouettes import standardised
+from posewire.condensation.body.gait import STEP_S, GaitModel
 from posewire.core import fitted
-from posewire.core.poses import Gait
 from posewire.core.skeleton import HIPS
 from posewire.demo import figure
 from posewire.demo.motion import turned
 from posewire.demo.world import Scene
+from tools.benchmarks.body import time_bodies
 from tools.benchmarks.videos import read_video
 from tools.fitting.strides import HELD_OUT_SUBJECTS, in_body_frame, is_gait
 from tools.mocap import Trial, read_trials
@@ -31,28 +29,9 @@ def _degrees_apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs((first - second + 180) % 360 - 180)
 
 
-def _noisy_silhouette(polygons: list, rng: np.random.Generator) -> np.ndarray:
-    """Blotches cover about a tenth of the picture, and the box is a little off."""
-    mask = np.zeros(SCENE.size[::-1], np.uint8)
-    figure.paint(mask, polygons, mask=True)
-    blotches = cv2.resize(rng.normal(size=(72, 128)), SCENE.size) > 0.9
-    box = figure.extent(polygons)
-    box += rng.normal(0, 0.015 * box[3], 4)
-    x, y, width, height = window = np.rint(box + box[3] * np.array([-0.25, -0.1, 0.5, 0.2])).astype(
-        int
-    )
-    noisy = cv2.blur(
-        np.pad(mask ^ (np.uint8(255) * blotches), 200)[
-            200 + y : 200 + y + height, 200 + x : 200 + x + width
-        ],
-        (5, 5),
-    )
-    return standardised(noisy, window - 0.5 * np.array([1, 1, 0, 0]), box)
-
-
 def rendered_errors(
     trial: Trial, heading: float, model: GaitModel, rng: np.random.Generator
-) -> dict[str, list]:
+) -> list[list]:
     """Rows of joint error, the mean pose's error, and heading error."""
     headings, every = in_body_frame(trial)[1], round(trial.rate_hz * STEP_S)
     joints = trial.joints[::every][:75]
@@ -60,8 +39,8 @@ def rendered_errors(
     joints = turned(joints - joints[len(joints) // 2, HIPS].mean(0) * [1, 1, 0], turn) + np.array(
         [0, 7.5, 0.08 - joints[..., 2].min()]
     )
-    tracker, alone = Tracker({"condensation": {"dynamics": "gait"}}), GaitFilter(model, 128, rng)
-    outfit, rows = figure.Outfit.random(rng), {"noisy silhouettes alone": [], "whole pipeline": []}
+    tracker = Tracker({"condensation": {"dynamics": "gait"}})
+    outfit, rows = figure.Outfit.random(rng), []
     for index, pose in enumerate(joints):
         now = index * STEP_S
         image, polygons = SCENE.empty(now), figure.outlines(pose, outfit, SCENE.projection(now))
@@ -69,34 +48,22 @@ def rendered_errors(
         people = tracker.update(
             cv2.add(image, rng.integers(0, 12, image.shape, np.uint8)), now
         ).people
-        gaits: list[Gait | None] = [
-            alone.step(STEP_S * bool(index), Evidence(_noisy_silhouette(polygons, rng)), 128),
-            people[0].gait if people else None,
-        ]
+        gait = people[0].gait if people else None
         # Gait is relative to the line of sight, which differs from the world's by the walker's
         # bearing.
         hips = pose[HIPS].mean(0)
         bearing = np.arctan2(hips[0] - SCENE.sway_m * np.sin(0.7 * now), hips[1])
         truth, true_heading = turned(pose - hips, bearing), headings[index * every] + turn + bearing
         mean_pose = turned(model.pose.offset[:51].reshape(17, 3), true_heading)
-        for found, gait in zip(rows.values(), gaits, strict=True):
-            if now >= SETTLE_S:
-                errors = [
-                    np.linalg.norm(each - truth, axis=1)[5:].mean()
-                    for each in (
-                        gait.joints_3d if gait else np.nan * truth,
-                        mean_pose,
-                        turned(mean_pose, -true_heading),
-                    )
-                ]
-                found.append(
-                    [
-                        *errors,
-                        _degrees_apart(gait.heading_deg, np.degrees(true_heading))
-                        if gait
-                        else np.nan,
-                    ]
-                )
+        if now >= SETTLE_S:
+            guesses = (
+                gait.joints_3d if gait else np.nan,
+                mean_pose,
+                turned(mean_pose, -true_heading),
+            )
+            errors = [np.linalg.norm(each - truth, axis=1)[5:].mean() for each in guesses]
+            off = _degrees_apart(gait.heading_deg, np.degrees(true_heading)) if gait else np.nan
+            rows.append([*errors, off])
     return rows
 
 
@@ -110,30 +77,21 @@ def on_rendered_walkers(mocap: Path) -> None:
     results = [
         rendered_errors(trial, 2.4 * index, model, rng) for index, trial in enumerate(2 * trials)
     ]
-    for name in results[0]:
-        rows = np.concatenate([result[name] for result in results])
-        ours, oriented, plain, _ = 1000 * np.nanmean(rows, 0)
-        print(
-            f"{name}: a gait in {100 * np.isfinite(rows[:, 0]).mean():.0f} % of frames; "
-            f"joint error {ours:.0f} mm; "
-            f"mean pose {plain:.0f} mm, or {oriented:.0f} mm told the heading; "
-            f"median heading error {np.nanmedian(rows[:, 3]):.0f} degrees"
-        )
+    rows = np.concatenate(results)
+    ours, oriented, plain, _ = 1000 * np.nanmean(rows, 0)
+    print(
+        f"rendered: a gait in {100 * np.isfinite(rows[:, 0]).mean():.0f} % of frames; "
+        f"joint error {ours:.0f} mm; "
+        f"mean pose {plain:.0f} mm, or {oriented:.0f} mm told the heading; "
+        f"median heading error {np.nanmedian(rows[:, 3]):.0f} degrees"
+    )
 
 
 def on_video(path: Path) -> None:
     """A walker is unoccluded, and crossed half their height in the second round this frame."""
     frames, fps = read_video(path)
-    tracker, spent, stream = Tracker({"condensation": {"dynamics": "gait"}}), [], []
-    walkers = tracker.condensation.walkers
-    step = walkers.step
-
-    def timed(*arguments: object) -> None:
-        start = time.process_time()
-        step(*arguments)
-        spent.append(time.process_time() - start)
-
-    walkers.step = timed
+    tracker, stream = Tracker({"condensation": {"dynamics": "gait"}}), []
+    spent = time_bodies(tracker)
     for index, image in enumerate(frames):
         stream.append({person.id: person for person in tracker.update(image, index / fps).people})
     reach, carried, agreement = round(fps / 2), [], []

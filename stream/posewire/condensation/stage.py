@@ -37,13 +37,11 @@ class CondensationStage:
         top, bottom = standing[EYES, 1].mean() - 0.07, standing[ANKLES, 1].mean() + 0.05
         self._standing = (standing - (0, top)) / (bottom - top)
         self.primary: int | None = None
-        self.walkers = None
-        if self._settings.dynamics == "gait":
-            from posewire.condensation.body.walking import (
-                Walkers,  # its model is large, and seldom wanted
-            )
+        self.bodies = None
+        if self._settings.body_3d or self._settings.dynamics == "gait":
+            from posewire.condensation.body.bodies import Bodies  # seldom wanted, and slow to load
 
-            self.walkers = Walkers()
+            self.bodies = Bodies(settings)
 
     def step(
         self,
@@ -86,8 +84,8 @@ class CondensationStage:
                 )
                 people.append(person)
         self._filters = filters
-        if self.walkers:
-            self.walkers.step(
+        if self.bodies:
+            self.bodies.step(
                 frame, people, filters, {track.id: track for track in self._tracks}, quality
             )
         if self.primary not in filters:

@@ -1,1 +1,1 @@
-"""Pose as regression in a latent space: Gaussian processes, and the model of walking."""
+"""A body in 3D for each person, and the model of walking that is its prior for walkers."""

@@ -1,6 +1,7 @@
-"""A particle filter in the latent space of walking (after Jaeggli, Koller-Meier and Van Gool 2007).
+"""The prior for walkers: a latent space of gait (after Jaeggli, Koller-Meier and Van Gool 2007).
 
-A particle is a latent point, a heading, and how much faster than usual it goes round the cycle.
+The stride is the last block of the body's filter. Its particle is a latent point, a heading, and
+how much faster than usual it goes round the cycle.
 """
 
 import math
@@ -18,6 +19,7 @@ from posewire.estimation.particles import ParticleFilter
 
 STEP_S = 1 / 30  # of the learned dynamics
 HEADING, PACE = -2, -1
+_WIDTH = 5  # of a particle; the rest of its block is spare
 _TURNING, _PACE_DRIFT, _LATENT_DRIFT = 0.55, 0.15, 0.45  # after one second
 _REFRESH_HZ = 2.0
 _JOINT_ERROR_M = 0.05
@@ -60,25 +62,31 @@ class Evidence(NamedTuple):
     travel_px_s: float | None = None  # to the right
 
 
-class GaitFilter:
-    def __init__(self, model: GaitModel, count: int, rng: np.random.Generator) -> None:
-        self._model, self._rng = model, rng
-        self._filter = ParticleFilter(self._draw(4 * count)[0], rng)
+class Stride:
+    """It moves and weighs its own block. The body resamples them all."""
+
+    def __init__(self, model: GaitModel, particles: ParticleFilter) -> None:
+        self._model, self._filter, self._rng = model, particles, particles.rng
+        self._own = np.eye(len(particles.states))[:, -1:]  # 1 for the last block, 0 for the others
+        self._refresh(1.0)
+        particles.weigh(0.0)
         self.misfit_m = 0.0  # of the joints, to the best particle
         self.stride_gain = 0.0  # how much better that fits than standing does
 
+    def _refresh(self, rate: float) -> None:
+        self._filter.refresh(rate * self._own, self._draw)  # type: ignore[arg-type]
+
     def _draw(self, count: int) -> tuple[np.ndarray, float]:
         latents = self._model.latents[self._rng.integers(len(self._model.latents), size=count)]
-        return np.column_stack(
-            [latents, self._rng.uniform(0, 2 * np.pi, count), self._rng.normal(0, 0.1, count)]
-        ), -2.0
+        headings, paces = self._rng.uniform(0, 2 * np.pi, count), self._rng.normal(0, 0.1, count)
+        spare = np.zeros((count, self._filter.states.shape[2] - _WIDTH))
+        return np.column_stack([latents, headings, paces, spare]), -2.0
 
-    def step(self, elapsed_s: float, evidence: Evidence, count: int) -> Gait:
+    def step(self, elapsed_s: float, evidence: Evidence) -> Gait:
+        states = self._filter.states[-1, :, :_WIDTH]
         if elapsed_s > 0:
-            self._filter.resample(count)
-            self._move(self._filter.states[0], min(elapsed_s, 0.5))
-            self._filter.refresh(min(0.3, _REFRESH_HZ * elapsed_s), self._draw)
-        states = self._filter.states[0]
+            self._move(states, min(elapsed_s, 0.5))
+            self._refresh(min(0.3, _REFRESH_HZ * elapsed_s))
         outputs, variance = self._model.pose.predict(states[:, :HEADING])
         poses = outputs[:, : 3 * JOINTS].reshape(-1, JOINTS, 3)
         total = -20 * variance / self._model.pose.signal
@@ -94,7 +102,7 @@ class GaitFilter:
             expected = outputs[:, -1] * np.exp(states[:, PACE]) * np.cos(states[:, HEADING])
             error = expected - evidence.travel_px_s * STATURE_M / evidence.height_px
             total -= 2 * weight * np.log1p((error / _TRAVEL_ERROR_M_S) ** 2 / 2)
-        self._filter.weigh(total)
+        self._filter.weigh(self._own * total)
         return self._estimate(states, outputs)
 
     def _move(self, states: np.ndarray, elapsed_s: float) -> None:
@@ -112,7 +120,7 @@ class GaitFilter:
     def _silhouette_fit(self, states: np.ndarray, silhouette: np.ndarray) -> np.ndarray:
         model, codes = self._model, self._model.silhouette_codes(states)
         # Segment with the predicted shape as a prior, which drops a neighbour's pixels.
-        predicted = model.mean_silhouette + self._filter.weights[0] @ codes @ model.components
+        predicted = model.mean_silhouette + self._filter.weights[-1] @ codes @ model.components
         prior = np.clip(0.2 + 2 * np.maximum(predicted, model.mean_silhouette), 0.2, 0.5)
         segmented = silhouette * prior / (silhouette * prior + (1 - silhouette) * (1 - prior))
         return (
@@ -127,7 +135,7 @@ class GaitFilter:
         """Allows for the legs, or the whole body, having their left and right the wrong way
         round."""
         trust = trust * np.repeat([0.3, 0.7, 1.0], [5, 6, 6])
-        standing = seen(_STANDING, states[self._filter.weights[0].argmax(), HEADING])
+        standing = seen(_STANDING, states[self._filter.weights[-1].argmax(), HEADING])
         expected = np.vstack([seen(poses, states[:, HEADING]), standing])
         fits = []
         for order, cost in ((slice(None), 0), (_LEGS_SWAPPED, 0.7), (MIRRORED, 1.5)):
@@ -152,7 +160,7 @@ class GaitFilter:
         leg."""
         phases = outputs[:, -4] + 1j * outputs[:, -3]
         headings = np.exp(1j * states[:, HEADING])
-        weights = self._filter.weights[0]
+        weights = self._filter.weights[-1]
         for direction in (headings, phases):
             weights = weights * ((direction * (weights @ direction).conjugate()).real >= 0)
         weights = weights / weights.sum()
