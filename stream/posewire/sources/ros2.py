@@ -88,7 +88,9 @@ class Listener:
         if self._ground.odometry:
             match(self._ground.odometry, (ODOMETRY_TYPE,), _BACKLOG, self.robot.hear_odometry)
             if not self._ground.mount and find_spec("tf2_msgs"):
-                match(STATIC_TF, (_TF_TYPE,), _BACKLOG, self.robot.hear_static_tf)
+                self.robot.expects_tf = match(
+                    STATIC_TF, (_TF_TYPE,), _BACKLOG, self.robot.hear_static_tf
+                )
                 match(TF, (_TF_TYPE,), _BACKLOG, self.robot.hear_tf)
         published = match(self._topic, IMAGE_TYPES, 2, self._hear_image)
         if now_s - self._heard_s > _QUIET_S:

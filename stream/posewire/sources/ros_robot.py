@@ -17,7 +17,7 @@ ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 TF, STATIC_TF = "/tf", "/tf_static"
 _SMOOTH_WORLD = "odom"  # of the frames in TF, the one that never jumps
 _UPRIGHT = 0.7  # a frame whose z is this near the vertical is a body's, and not optical
-_PATIENCE_NS = 10**9
+_PATIENCE_NS = 2 * 10**9  # for other topics, after the first image
 
 
 def _name(frame: str) -> str:
@@ -56,6 +56,7 @@ class Robot:
         self._base: str | None = None
         self._first_ns: int | None = None
         self._said: set[str] = set()
+        self.expects_tf = False  # it has a publisher, so the mount may be on its way
 
     def hear_info(self, info: Any, heard_ns: int) -> None:
         try:
@@ -98,6 +99,9 @@ class Robot:
             topic=self._topic,
         )
 
+    def _is_early(self, time_ns: int) -> bool:
+        return time_ns - (self._first_ns or 0) < _PATIENCE_NS
+
     def _say(self, subject: str, text: str) -> None:
         if subject not in self._said:
             self._said.add(subject)
@@ -108,7 +112,7 @@ class Robot:
             (self._odometry, self._base) if self._base else (self._tf, self._tf_base(camera))
         )
         if base is None or (poses := tree.history(base)) is None:
-            if self._settings.odometry and time_ns - (self._first_ns or 0) > _PATIENCE_NS:
+            if self._settings.odometry and not self._is_early(time_ns):
                 self._say("silent", f"no odometry has come on {self._settings.odometry}")
             return None
         if (base_pose := poses.at(time_ns)) is None:
@@ -141,6 +145,8 @@ class Robot:
             return self._set_mount
         if self._tf.are_joined(base, camera):
             return self._tf.between(base, camera, time_ns)
+        if self.expects_tf and self._is_early(time_ns):
+            return None
         self._say(
             "mount",
             f"no TF joins {camera!r} to {base!r}, so the camera is taken to look ahead from "
