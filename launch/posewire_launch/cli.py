@@ -36,7 +36,7 @@ app = typer.Typer(
 Sources = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="Camera index, video, image, folder, URL or bag; or several files.",
         show_default=False,
     ),

@@ -57,7 +57,7 @@ class Capture:
         self._source = source
         self._ring = RingWriter(node.plan.folder, 1 if node.plan.is_photograph else SLOTS)
         self._control, self._budget_ms = open_socket(node.context, zmq.PULL), node.plan.budget_ms
-        self._written = dict.fromkeys(node.plan.outputs, -1)
+        self._tracked, self._written = -1, dict.fromkeys(node.plan.outputs, -1)
         bind(self._control, node.plan.endpoints["control"])
         self._clock, self._times_ns = SourceClock(), deque[int](maxlen=31)
         self._feedback = node.inlet("feedback")
@@ -99,33 +99,46 @@ class Capture:
         )
         return notice
 
-    def _publish(self, notice: FrameNotice, image: np.ndarray) -> None:
-        self._node.begin()
+    def _store(self, notice: FrameNotice, image: np.ndarray) -> None:
         if self._plan.between_hosts:
             notice.jpeg = cv2.imencode(".jpg", image, _JPEG)[1].tobytes()
         else:
             notice.ring, notice.slot = self._ring.put(image, notice.frame)
+
+    def _publish_live(self, index: int, picture: Picture) -> None:
+        self._node.begin()
+        notice = self._live_notice(index, picture)
+        self._store(notice, picture.image)
         self.frames.send(notice)
-        self._node.finish(notice.frame)
+        self._node.finish(index)
 
     def in_lock_step(self) -> None:
         """Each frame goes out once the last one's poses have, and no output has fallen a ring
-        behind."""
+        behind. It is decoded and stored while the stages work on that one."""
         index = -1
         for picture in filter(None, _played(self._source, self._node)):
             if self._plan.seconds and picture.time_ns >= self._plan.seconds * 1e9:
                 break
-            # A larger frame needs a new ring, and the outputs must be done with the old one.
-            fits = self._plan.between_hosts or self._ring.fits(picture.image)
-            self._await(index, index + 3 - SLOTS if fits else index)
+            if self._plan.between_hosts or self._ring.fits(picture.image):
+                self._await(-1, index + 3 - SLOTS)
+            else:  # it needs a new ring, and everyone must be done with the old one
+                self._await(index, index)
+            notice = self._notice(index + 1, picture)
+            self._store(notice, picture.image)
+            self._await(index, -1)
             index += 1
-            self._publish(self._notice(index, picture), picture.image)
+            self._node.begin()
+            notice.captured_ns = time.perf_counter_ns()
+            self.frames.send(notice)
+            self._node.finish(index)
         self._await(index, index)
 
     def _await(self, tracked: int, written: int) -> None:
+        """Until the stages have finished the one frame, and the outputs the other."""
         self._node.check()
-        if tracked >= 0:
+        if tracked > self._tracked:
             self._feedback.up_to(tracked, None)
+            self._tracked = tracked
         while min(self._written.values(), default=written) < written:
             self._node.check()
             self._control.poll(100)
@@ -155,7 +168,7 @@ class Capture:
             # A file that decodes too slowly skips frames to catch up, but never all of them.
             late = not source.live and now - start_s - position_s >= 1 / source.fps
             if not late or index - self._node.status.frame > 3:
-                self._publish(self._live_notice(index, picture), picture.image)
+                self._publish_live(index, picture)
             else:
                 self._node.status.dropped += 1
             index += 1

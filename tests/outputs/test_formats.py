@@ -63,6 +63,7 @@ def test_csv_keeps_empty_frames_and_its_first_columns_and_adds_the_rest(tmp_path
         "world_y_m": "2.5",
         "world_x_m_s": "0.25",
         "right_ankle_up_m": "1.0",
+        "left_knee_deg": "90.0",
         "right_ankle_sigma_m": "0.125",
     }
     assert {name: full[name] for name in expected} == expected

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from posewire.core.angles import ANGLE_NAMES
 from posewire.core.skeleton import JOINT_NAMES
 from posewire.outputs.base import TextOutput
 
@@ -34,6 +35,7 @@ _COLUMNS = (
     *("id_probability", "primary", "source", "stamp_ns"),
     *_PLANES["world"],
     *_JOINTS_3D,
+    *(f"{name}_deg" for name in ANGLE_NAMES),
 )
 
 

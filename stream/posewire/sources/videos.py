@@ -11,6 +11,7 @@ from posewire.core.errors import PosewireError
 from posewire.core.secrets import url_without_secrets
 from posewire.sources import ffmpeg
 from posewire.sources.base import Picture, Sound, Source, Warn
+from posewire.sources.damage import Damage, length_s
 
 VIDEO_ENDINGS = (
     *(".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".mpg", ".mpeg"),
@@ -18,7 +19,6 @@ VIDEO_ENDINGS = (
 )
 _TEXT_FORMATS = ("tty", "bin", "xbin", "idf", "adf")  # FFmpeg would film their characters
 _PICTURE_BRANDS = ("heic", "heix", "mif1", "avif")
-_SHORTFALL_S = 0.5  # a healthy file's packets reach to within this of its stated length
 _DECODING_THREADS = 4
 _RESTART_S = 1.0  # a clock that goes back by more has started again, as in joined recordings
 
@@ -36,7 +36,7 @@ class Video(Source):
             if isinstance(location, str) and (container.size or 0) <= 0:
                 raise EndlessError(f"{self._label} states no length")
             self.fps = ffmpeg.frame_rate(stream)
-            self.count = stream.frames or round(_length_s(container, stream) * self.fps) or None
+            self.count = stream.frames or round(length_s(container, stream) * self.fps) or None
             with closing(self._frames(container, stream, lambda _: None)) as frames:
                 if (first := next(frames, None)) is None:
                     raise PosewireError(f"{self._label} has no frame that can be read")
@@ -66,24 +66,21 @@ class Video(Source):
         self, container: InputContainer, stream: av.VideoStream, warn: Warn
     ) -> Generator[av.VideoFrame, None, None]:
         """Every frame that can be decoded. Says once if some could not, or if the file is cut."""
-        reached_s, damaged_at_s, told = 0.0, None, False
-        for packet in ffmpeg.packets_past_damage(container):
-            if packet is not None and packet.pts is not None and packet.time_base:
-                end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                reached_s = max(reached_s, end_s)
-            if packet is not None and packet.stream is not stream:
-                continue
-            frames = None if packet is None else ffmpeg.decoded(packet)
-            if frames is None or any(frame.is_corrupt for frame in frames):
-                damaged_at_s = damaged_at_s or reached_s
-            elif frames and packet and packet.size and damaged_at_s is not None and not told:
-                warn(f"{self._label} is damaged near {damaged_at_s:.1f} s; skipping the damage")
-                told = True
-            yield from frames or ()
-        if reached_s and reached_s < (length_s := _length_s(container, stream)) - _SHORTFALL_S:
-            warn(f"{self._label} ended early, after {reached_s:.1f} of {length_s:.1f} s")
-        elif damaged_at_s is not None and not told:
-            warn(f"{self._label} is damaged from {damaged_at_s:.1f} s to its end")
+        damage, at_end = Damage(container, stream), False
+        try:
+            for packet in ffmpeg.packets_past_damage(container):
+                if packet is None:
+                    damage.note()
+                    continue
+                damage.hear(packet)
+                frames = ffmpeg.decoded(packet) if packet.stream is stream else []
+                if frames is None or any(frame.is_corrupt for frame in frames):
+                    damage.note()
+                yield from frames or ()
+            at_end = True
+        finally:  # also when the run is stopped early
+            if report := damage.report(at_end=at_end):
+                warn(f"{self._label} {report}")
 
     def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
         origin_s, period_s = self._origin_s or 0.0, 1 / self.fps
@@ -106,11 +103,3 @@ def _stamp_s(frame: av.VideoFrame, container: InputContainer) -> float | None:
     # AVI stores only the order of decoding, and the times that FFmpeg infers come out of order.
     ticks = frame.dts if container.format.name == "avi" else frame.pts
     return None if ticks is None or not frame.time_base else float(ticks * frame.time_base)
-
-
-def _length_s(container: InputContainer, stream: av.VideoStream) -> float:
-    """As the header states it, of the longest stream; 0 if it does not."""
-    if container.format.name == "avi":  # FFmpeg shortens a cut one's duration to fit
-        unfinished = stream.frames >= 2**30
-        return 0.0 if unfinished else float(stream.frames * (stream.time_base or 0))
-    return (container.duration or 0) / av.time_base
