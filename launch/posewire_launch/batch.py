@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from posewire.core.errors import SettingsError
 from posewire.core.names import NAME, named
 from posewire.outputs import output_kind
-from posewire.outputs.openpose import OpenPose, remove_frames
+from posewire.outputs.openpose import remove_frames
 from posewire.outputs.pictures import AnnotatedPicture
-from posewire.outputs.targets import is_file_target
+from posewire.outputs.targets import earlier_files, is_file_target
 from posewire.outputs.video import AnnotatedVideo
 from posewire.sources.files import IMAGE_ENDINGS
 from posewire.sources.folders import files_in, local_path
@@ -85,9 +85,7 @@ def remaining(job: Launch) -> Launch | None:
     if job.run.force or not job.run.out:
         return job
     missing = tuple(
-        target
-        for target in job.run.out
-        if not all(Path(file).exists() for file in files_of(target, job))
+        target for target in job.run.out if not all(map(earlier_files, files_of(target, job)))
     )
     return replace(job, run=replace(job.run, out=missing)) if missing else None
 
@@ -109,17 +107,17 @@ def staged(job: Launch) -> Iterator[Launch]:
             shutil.rmtree(folder, ignore_errors=True)  # a killed run's
         yield replace(job, run=replace(job.run, out=tuple(out)))
         for target, folder in folders.items():
-            if output_kind(target) is OpenPose and Path(target).is_dir():
-                remove_frames(Path(target))
-            _move_contents(folder, folder.parent, force=job.run.force)
+            for earlier in earlier_files(target) if job.run.force else ():
+                (remove_frames if earlier.is_dir() else Path.unlink)(earlier)
+            _move_contents(folder, folder.parent)
     finally:
         for folder in folders.values():
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _move_contents(folder: Path, into: Path, *, force: bool) -> None:
+def _move_contents(folder: Path, into: Path) -> None:
     for entry in list(folder.iterdir()):
         if (place := into / entry.name).is_dir() and entry.is_dir():
-            _move_contents(entry, place, force=force)
-        elif force or not place.exists():
+            _move_contents(entry, place)
+        elif not place.exists():
             entry.replace(place)

@@ -70,10 +70,6 @@ class Launch(Settings, frozen=True):
     run: Run = Run()
     bus: Bus = Bus()
 
-    @property
-    def settings(self) -> Settings:
-        return Settings(*(getattr(self, name) for name in Settings.__struct_fields__))
-
 
 def _read(name: str) -> dict[str, Any]:
     known = {file.stem: file for file in sorted(BUILT_IN.glob("*.toml"))}

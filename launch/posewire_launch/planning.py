@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from posewire.association.stage import AssociationStage
 from posewire.core.errors import SettingsError
 from posewire.foreground.stage import ForegroundStage
@@ -10,6 +12,7 @@ from posewire.outputs import output_kind
 from posewire.runtime.bus import addresses
 from posewire.runtime.bus.topics import NODES, STAGES
 from posewire.runtime.pose_message import new_run
+from posewire.settings import Settings
 from posewire.sources import Source, open_source
 from posewire.sources.senders import ImageZmq
 from posewire_launch.launchfile import Launch
@@ -17,6 +20,14 @@ from posewire_nodes.plan import Plan
 from posewire_nodes.window import has_display
 
 BROWSER = "browser"
+
+
+def settings_of(camera: Launch) -> Settings:
+    """What the stages need, with the 3D body if an output does."""
+    settings = Settings(*(getattr(camera, name) for name in Settings.__struct_fields__))
+    if any(output_kind(target).needs_3d for target in camera.run.out):
+        return replace(settings, condensation=replace(settings.condensation, body_3d=True))
+    return settings
 
 
 def _source(camera: Launch, endpoints: dict[str, str]) -> Source:
@@ -53,7 +64,7 @@ def plan_camera(
     """`nodes` are those to run here, when the rest are started elsewhere."""
     _check_bus(camera, nodes)
     run, here = camera.run, nodes or NODES
-    settings = camera.settings
+    settings = settings_of(camera)
     endpoints = addresses.endpoints(folder, index, camera.bus if nodes else None)
     source = _source(camera, endpoints) if "capture" in here else None
     live = run.live or source is None or source.live

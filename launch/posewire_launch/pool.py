@@ -12,6 +12,7 @@ from posewire.core.errors import PosewireError
 from posewire_launch import batch, running, terminal
 from posewire_launch.children import PROCESSES, start
 from posewire_launch.launchfile import Launch
+from posewire_launch.planning import settings_of
 
 _ROUND_S = 0.1
 
@@ -66,7 +67,7 @@ def run_all(jobs: list[Launch], interrupted: Callable[[], bool]) -> None:
     waiting = list(filter(None, map(batch.remaining, jobs)))
     total, tracked, failed = len(waiting), 0, 0
     if waiting:
-        running.warm_up(waiting[0].settings)
+        running.warm_up(settings_of(jobs[0]))
     workers, stop = list[_Worker](), PROCESSES.RawValue("b")
     with terminal.progress("tracking files", total, hidden=not total) as progress:
         while workers or (waiting and not stop.value):

@@ -12,6 +12,7 @@ import pytest
 from posewire import PosewireError, SettingsError
 from posewire_launch import batch
 from posewire_launch.launchfile import load
+from posewire_launch.planning import settings_of
 from posewire_launch.targets import checked_targets
 from tests.media import needs_ffmpeg, pattern, probe
 from tools.processes import PATIENCE_S, POSEWIRE, eventually, gone, posewire, started
@@ -89,6 +90,15 @@ def test_only_the_outputs_that_are_missing_are_made():
     touch("in/a.mp4", "in/b.mp4", "a.csv", "a.txt", "b.csv")
     a, b = map(batch.remaining, jobs("in", out=["{name}.csv", "{name}.txt"]))
     assert (a, b.run.source, b.run.out) == (None, str(Path("in/b.mp4")), ("b.txt",))
+
+
+def test_bvh_turns_on_3d_and_is_known_by_its_peoples_files():
+    touch("in/a.mp4", "in/a_1.mp4", "a_1.bvh")
+    done, to_do = jobs("in", out=["{name}.bvh"])
+    assert (batch.remaining(done), batch.remaining(to_do)) == (None, to_do)
+    assert settings_of(to_do).condensation.body_3d
+    with pytest.raises(PosewireError, match=r"a_1\.bvh exists"):
+        checked_targets([done])
 
 
 def test_force_replaces_an_openpose_folders_frames_and_nothing_else():

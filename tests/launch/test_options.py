@@ -17,6 +17,11 @@ def test_each_command_that_runs_takes_the_same_options(command, monkeypatch):
     assert (camera.condensation.body_3d, camera.run.seconds, camera.run.force) == (True, 2, True)
 
 
+def test_a_name_with_a_space_is_told_so_in_words():
+    with pytest.raises(SettingsError, match="no spaces"):
+        load(None, ["capture.name=front door"], {})
+
+
 def test_numbers_may_be_typed_as_people_type_them():
     typed = ["ground.height_m=.95", "articulation.crops=05", "articulation.model.std=[.5,1.,2]"]
     (camera,) = load(None, typed, {})

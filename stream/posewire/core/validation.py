@@ -53,6 +53,7 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 def _wanted(kind: inspect.Type) -> str:
     """What a setting of this type takes, in words."""
+    about = (getattr(kind, "extra_json_schema", None) or {}).get("description")
     match kind := _bare(kind):
         case inspect.LiteralType():
             return f"one of {', '.join(map(str, kind.values))}"
@@ -64,7 +65,7 @@ def _wanted(kind: inspect.Type) -> str:
             noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
             return f"{noun} {' and '.join(said)}".strip()
         case inspect.StrType():
-            return f"text that matches {kind.pattern}" if kind.pattern else "text"
+            return f"text that matches {kind.pattern}. {about}" if kind.pattern else "text"
         case inspect.TupleType():
             return f"a list of {len(kind.item_types)}, each {_wanted(kind.item_types[0])}"
         case inspect.CollectionType():
@@ -88,7 +89,7 @@ def _unknown(key: str, keys: list[str]) -> SettingsError:
 
 
 def _wrong(key: str, kind: inspect.Type, value: Any) -> SettingsError:
-    if isinstance(kind, inspect.LiteralType):
+    if isinstance(_bare(kind), inspect.LiteralType):
         return SettingsError(f"{key} must be {_wanted(kind)}, not {value!r}")
     return SettingsError(f"{key} cannot be {value!r}: expected {_wanted(kind)}")
 
@@ -106,7 +107,7 @@ def _section(values: Mapping[str, Any], kind: Any, prefix: str, root: type) -> A
         try:
             converted[name] = msgspec.convert(value, hints[name], strict=False)
         except msgspec.ValidationError:
-            raise _wrong(prefix + name, info, value) from None
+            raise _wrong(prefix + name, inspect.type_info(hints[name]), value) from None
     return kind(**converted)
 
 

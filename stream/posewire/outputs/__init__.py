@@ -4,6 +4,7 @@ from pathlib import Path
 
 from posewire.core.errors import SettingsError
 from posewire.outputs.base import Output
+from posewire.outputs.bvh import Bvh
 from posewire.outputs.openpose import OpenPose
 from posewire.outputs.osc import Osc, options_of
 from posewire.outputs.pictures import AnnotatedPicture
@@ -18,6 +19,7 @@ BY_ENDING: dict[str, type[Output]] = {
     ".csv": Csv,
     ".txt": MotChallenge,
     ".openpose": OpenPose,
+    ".bvh": Bvh,
     **dict.fromkeys(CONTAINERS, AnnotatedVideo),
     **dict.fromkeys((".jpg", ".jpeg", ".png"), AnnotatedPicture),
 }

@@ -13,6 +13,7 @@ class Output:
     """Nothing is created or replaced until the first message, so a failed start loses nothing."""
 
     wants_pixels = False
+    needs_3d = False  # asking for it turns on `condensation.body_3d`
     fps = 30.0  # of the stream; set before each write
     steady_ns: int | None = None  # with pixels: the frame's time, on a clock that never jumps
     sound: Sound | None = None  # the source's

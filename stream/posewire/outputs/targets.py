@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +11,17 @@ from posewire.core.errors import PosewireError, SettingsError
 
 def is_file_target(target: str) -> bool:
     return target != "-" and "://" not in target
+
+
+def earlier_files(target: str) -> list[Path]:
+    """What an earlier run left of this output. BVH has a file for each person: NAME_ID.bvh."""
+    path = Path(target)
+    if path.suffix.lower() != ".bvh":
+        return [path] if path.exists() else []
+    numbered = re.compile(rf"{re.escape(path.stem)}_\d+")
+    return sorted(
+        file for file in path.parent.glob(f"*{path.suffix}") if numbered.fullmatch(file.stem)
+    )
 
 
 def _identity(path: str | Path) -> tuple[int, int] | None:
@@ -37,8 +49,8 @@ def check_target(target: str, inputs: Iterable[str | Path] = (), *, force: bool)
         return
     check_apart([target], inputs)
     path = Path(target)
-    if path.exists() and not force:
-        raise PosewireError(f"{target} exists; pass --force to replace it")
+    if not force and (earlier := earlier_files(target)):
+        raise PosewireError(f"{earlier[0]} exists; pass --force to replace it")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
