@@ -3,7 +3,7 @@ import pytest
 
 from posewire.core.fitted import MODELS
 from posewire.demo.world import demo_scene
-from posewire.networks.crops import CROP_SIZE, crop_window, cut
+from posewire.networks.crops import crop_window, cut
 from posewire.networks.session import planes, session
 
 
@@ -15,7 +15,7 @@ def test_the_shipped_part_network_is_restored_for_more_training():
     from tools.networks.restore import restore
 
     image, truth = demo_scene().render(1.0)
-    crops = [planes(cut(image, crop_window(box), CROP_SIZE)) for box in truth.boxes]
+    crops = [planes(cut(image, crop_window(box), LIGHT.size)) for box in truth.boxes]
     pixels, network = torch.tensor(np.concatenate(crops)), LIGHT.network()
     restore(network, MODELS / "parts.onnx", pixels)
     with torch.no_grad():

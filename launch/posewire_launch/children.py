@@ -11,6 +11,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from posewire.runtime.bus.topics import NODES, Status
+from posewire.runtime.graph import STAGES
 from posewire_nodes import life
 from posewire_nodes.awake import AwakeClock
 from posewire_nodes.node import FINISH, HEARTBEAT_S
@@ -39,7 +40,8 @@ class Child:
         self._restarts, self._deaths_s = 0, list[float]()
         self._heard_s, self._frozen, self._spoke = 0.0, False, False
         self._stop = PROCESSES.RawValue("b")
-        self._serve = import_module(f"posewire_nodes.{name.rstrip('0123456789')}").serve
+        module = "stages" if name in STAGES else name.rstrip("0123456789")
+        self._serve = import_module(f"posewire_nodes.{module}").serve
 
     def start(self) -> None:
         plan = self.plan

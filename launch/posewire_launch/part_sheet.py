@@ -8,12 +8,13 @@ import numpy as np
 from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
 from posewire.articulation.peaks import ORDER
+from posewire.articulation.reader import Reader
 from posewire.articulation.region import LIMB_NAMES, Region
 from posewire.core.boxes import clipped
 from posewire.core.errors import PosewireError, SettingsError
-from posewire.core.skeleton import JOINT_NAMES
+from posewire.core.messages import Frame
+from posewire.core.skeleton import JOINT_NAMES, has_legs
 from posewire.networks.crops import cut
-from posewire.networks.parts import PartNetwork
 from posewire.outputs import check_target
 from posewire.outputs.drawing import label
 from posewire.settings import Settings
@@ -40,9 +41,12 @@ def part_sheet(image: np.ndarray, settings: Settings) -> np.ndarray:
     box = clipped(
         next(person.box for person in poses.people if person.id == poses.primary), poses.size
     )
-    reading = PartNetwork(own)(image, box)
+    reading = Reader(own).read(Frame(0, 0, image), box, 0, "full", fixed=False, best=False)
     if own.on_joints:
-        joints, window = JointBody(own.priors).estimate(reading, own.coarseness), reading.window
+        joints, window = (
+            JointBody(own.priors).estimate(reading.joints, reading.visibility, own.coarseness),
+            reading.joints.window,
+        )
         parts = [
             (JOINT_NAMES[joint].replace("_", " "), joints.likelihoods[joint], marginal)
             for joint, marginal in zip(ORDER, joints.marginals, strict=False)
@@ -53,10 +57,10 @@ def part_sheet(image: np.ndarray, settings: Settings) -> np.ndarray:
             0,
             image,
             box,
-            body.grid(box, own.coarseness, legs=reading.has_legs),
+            body.grid(box, own.coarseness, legs=has_legs(reading.visibility)),
             True,
             reading,
-            tracker.proposals[0].probability,
+            tracker.graph.last["proposals"][0].probability,
         )
         limbs, window = body.estimate(region), region.window
         parts = list(
@@ -67,7 +71,9 @@ def part_sheet(image: np.ndarray, settings: Settings) -> np.ndarray:
                 strict=False,
             )
         )
-    crop = cut(image, window, (round(_TILE_HEIGHT * window[2] / window[3]), _TILE_HEIGHT))
+    quarters = reading.joints.quarters
+    aspect = window[2 + quarters % 2] / window[3 - quarters % 2]
+    crop = cut(image, window, (round(_TILE_HEIGHT * aspect), _TILE_HEIGHT), quarters)
     columns = [
         np.vstack([_tile(crop, likelihood, name), _tile(crop, marginal, "marginal")])
         for name, likelihood, marginal in parts

@@ -11,7 +11,7 @@ from posewire.foreground.stage import ForegroundStage
 from posewire.outputs import output_kind
 from posewire.runtime.bus import addresses
 from posewire.runtime.bus.topics import NODES, STAGES
-from posewire.runtime.pose_message import new_run
+from posewire.runtime.publisher import new_run
 from posewire.settings import Settings
 from posewire.sources import Source, open_source
 from posewire.sources.senders import ImageZmq
@@ -80,7 +80,7 @@ def plan_camera(
     if "foreground" in here:  # these read the user's files
         ForegroundStage(settings)
     if "association" in here:
-        AssociationStage(settings)
+        AssociationStage(settings, print)
     if run.out and "condensation" not in here:
         raise SettingsError("--out goes with the condensation node")
     outputs = {f"output{number}": target for number, target in enumerate(targets, 1)}
@@ -94,7 +94,7 @@ def plan_camera(
     listeners["frames"] |= outputs.keys() & {"web", "window"}
     listeners["poses"] = {"launcher", *outputs}
     if "web" in outputs:
-        listeners |= {topic: {"web"} for topic in ("proposals", "parts", "feedback")}
+        listeners |= {topic: {"web"} for topic in ("proposals", "tracks", "feedback")}
     return Plan(
         settings,
         new_run(),

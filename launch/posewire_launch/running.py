@@ -15,7 +15,6 @@ from posewire.runtime.bus.folder import run_folder
 from posewire.runtime.bus.topics import NODES
 from posewire.runtime.warm_up import rehearse
 from posewire.settings import Settings
-from posewire.tracker import Tracker
 from posewire.viewer.ports import announcements
 from posewire_launch import terminal
 from posewire_launch.forwarder import Forwarder
@@ -129,17 +128,14 @@ def _progress(plans: list[Plan], forwarder: Forwarder | None) -> Iterator[_Progr
 
 
 def _first_pass(plan: Plan, progress: _Progress) -> Trajectories:
-    from posewire.association.whole_file import Survey  # SciPy's graphs take long to import
+    from posewire.runtime.first_pass import first_pass  # SciPy's graphs take long to import
 
-    assert plan.source is not None
-    tracker, survey = Tracker(plan.settings), Survey()
-    tracker.association.on_scan = survey.hear
-    for index, picture in enumerate(filter(None, plan.source.pictures(lambda _: None))):
-        if plan.seconds and picture.time_ns >= plan.seconds * 1e9:
-            break
-        frame = Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
-        tracker.step(frame)
-        survey.see_frame(frame.time_s, tracker.proposals[0].motion)
-        progress(index + 1)
-    tracker.association.step(frame, [], tracker.parts)  # the last frame's verdicts
-    return survey.trajectories()
+    def frames() -> Iterator[Frame]:
+        assert plan.source is not None
+        for index, picture in enumerate(filter(None, plan.source.pictures(lambda _: None))):
+            if plan.seconds and picture.time_ns >= plan.seconds * 1e9:
+                break
+            yield Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
+            progress(index + 1)
+
+    return first_pass(plan.settings, frames())

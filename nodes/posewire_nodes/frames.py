@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posewire.core.messages import Frame
+from posewire.core.messages import Frame, Pace
 from posewire.runtime.bus.ring import RingReader
 from posewire.runtime.bus.sockets import Inlet
 from posewire.runtime.bus.topics import FrameNotice
@@ -25,11 +25,9 @@ class Tick(NamedTuple):
     def budget_s(self) -> float:
         return self.notice.budget_ns / 1e9
 
-    def this_frame(self, inlet: Inlet, share: float) -> list[Any]:
-        """An earlier stage's messages. Live, waits only until `share` of the budget is spent."""
-        return inlet.up_to(
-            self.frame.index, self.captured_s + share * self.budget_s if self.budget_s else None
-        )
+    def this_frame(self, inlet: Inlet, until_s: float) -> list[Any]:
+        """An earlier stage's messages. Live, waits only until so long after the capture."""
+        return inlet.up_to(self.frame.index, self.captured_s + until_s if self.budget_s else None)
 
     def earlier_frames(self, inlet: Inlet) -> list[Any]:
         """A later stage's: in lock-step exactly the last frame's, and live whatever has come."""
@@ -75,13 +73,23 @@ class Frames:
             if image is None:
                 node.status.dropped += 1
                 continue
-            frame = Frame(notice.frame, notice.time_ns, image, notice.info)
-            yield Tick(frame, notice, self._captured_s(notice), None if notice.budget_ns else last)
+            yield self._tick(notice, image, None if notice.budget_ns else last)
             last = notice.frame
+
+    def _tick(self, notice: FrameNotice, image: np.ndarray, previous: int | None) -> Tick:
+        captured_s = self._captured_s(notice)
+        pace = Pace(
+            budget_s=notice.budget_ns / 1e9,
+            period_s=notice.period_ns / 1e9,
+            spent_s=lambda: time.perf_counter() - captured_s,
+            intact=lambda: self.pixels.intact(notice),
+        )
+        frame = Frame(notice.frame, notice.time_ns, image, notice.info, pace, notice.stamp_ns)
+        return Tick(frame, notice, captured_s, previous)
 
     def _captured_s(self, notice: FrameNotice) -> float:
         """Another host's clock is placed by the quickest of the recent deliveries."""
         if not self._node.plan.between_hosts:
             return notice.captured_ns / 1e9
-        self._clock_gaps.append(time.monotonic_ns() - notice.captured_ns)
+        self._clock_gaps.append(time.perf_counter_ns() - notice.captured_ns)
         return (notice.captured_ns + min(self._clock_gaps)) / 1e9

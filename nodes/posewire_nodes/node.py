@@ -73,12 +73,18 @@ class Node:
             )
         return outlet
 
-    def begin(self) -> None:
-        self._began_s, self._busy_since_s = time.perf_counter(), self._awake.now_s
+    def begin(self, spent_s: float = 0.0) -> None:
+        """`spent_s` is what the frame took before a pause."""
+        self._began_s, self._busy_since_s = time.perf_counter() - spent_s, self._awake.now_s
+
+    def pause(self) -> float:
+        """Returns how long the frame has taken so far."""
+        self._busy_since_s = None
+        return time.perf_counter() - self._began_s
 
     def finish(self, frame: int) -> float:
         """Returns how long the step took."""
-        spent_s, self._busy_since_s = time.perf_counter() - self._began_s, None
+        spent_s = self.pause()
         self.status.step_ms += (1000 * spent_s - self.status.step_ms) * (
             0.1 if self.status.frame >= 0 else 1
         )

@@ -32,8 +32,8 @@ class Backlog:
 
 class Snapshots:
     def __init__(self, node: Node) -> None:
-        self._proposals, self._parts, self._feedback = (
-            Backlog(node.inlet(topic)) for topic in ("proposals", "parts", "feedback")
+        self._proposals, self._tracks, self._feedback = (
+            Backlog(node.inlet(topic)) for topic in ("proposals", "tracks", "feedback")
         )
         self._wait_ms = _LIVE_WAIT_MS if node.plan.live else _LOCK_STEP_WAIT_MS
         self._sightings: dict[int, Sighting] = {}
@@ -43,11 +43,10 @@ class Snapshots:
         self._feedback.due(frame, self._wait_ms)  # it is sent just after the poses
         self._proposals.due(frame)
         # A crowd takes turns to be looked at, so each person's last sighting stands.
-        sightings = self._sightings | {
-            each.id: each for parts in self._parts.due(frame) for each in parts.sightings
-        }
+        people = (each for tracks in self._tracks.due(frame) for each in tracks.people)
+        sightings = self._sightings | {each.id: each.sighting for each in people if each.sighting}
         present = {person["id"] for person in poses["people"]}
-        self._sightings = {each.id: each for each in sightings.values() if each.id in present}
+        self._sightings = {who: each for who, each in sightings.items() if who in present}
         return Snapshot(
             poses,
             image,

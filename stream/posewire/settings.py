@@ -90,11 +90,14 @@ class Association(Section, frozen=True):
 class CustomModel(Section, frozen=True):
     path: Annotated[
         str,
-        about("Any top-down ONNX model with 17 COCO heatmaps, to locate joints in place of ours."),
+        about(
+            "A top-down ONNX model, of heatmaps or SimCC, to locate joints in place of ours; "
+            "or `rtmpose-s` or `rtmpose-m`, which are fetched from their makers."
+        ),
     ] = ""
     size: Annotated[
         tuple[Annotated[int, Meta(ge=16, le=2048)], Annotated[int, Meta(ge=16, le=2048)]],
-        about("Its input's width and height."),
+        about("Its input's width and height, if the file leaves them open."),
     ] = (192, 256)
     mean: Annotated[
         tuple[float, float, float], about("Subtracted from its input, on a scale of 0 to 255.")
@@ -105,7 +108,10 @@ class CustomModel(Section, frozen=True):
         ],
         about("Divides its input after that."),
     ] = (58.395, 57.12, 57.375)
-    channels: Annotated[Literal["rgb", "bgr"], about("Its order of colours.")] = "rgb"
+    channels: Annotated[
+        Literal["auto", "rgb", "bgr"],
+        about("Its order of colours; `auto` is RGB for heatmaps, and BGR for SimCC, as in rtmlib."),
+    ] = "auto"
 
 
 class Articulation(Section, frozen=True):
@@ -251,6 +257,7 @@ class Settings(Section, frozen=True):
             crops=self.articulation.crops,
             detector_period_s=self.foreground.detector_period_s,
             effort=self.articulation.effort,
+            makers_model=bool(self.articulation.model.path),
         )
 
     @property

@@ -114,15 +114,15 @@ class Standing:
         for index, joints in enumerate(candidates):
             modes[:, index, :2], modes[:, index, 2:] = joints, (2, 1 / len(candidates))
         return Sighting(
-            1,
-            self.box,
-            1.0,
-            np.zeros(0),
-            modes,
-            np.ones(17),
-            np.full(17, 3.0),
-            self.box,
-            np.zeros((0, 0), np.uint8),
+            key=1,
+            box=self.box,
+            presence=5.0,
+            look=np.zeros(0),
+            modes=modes,
+            visibility=np.ones(17),
+            sigma=np.full(17, 3.0),
+            window=self.box,
+            mask=np.zeros((0, 0), np.uint8),
         )
 
     def see(self, frames, *candidates):
@@ -131,6 +131,7 @@ class Standing:
             sighting = (self.count, self.sighting(*candidates)) if candidates else None
             self.filter.step(
                 Frame(self.count, self.count * 33_333_333, self.image),
+                self.count / 30,
                 self.box,
                 np.zeros(2),
                 IDENTITY,

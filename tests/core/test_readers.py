@@ -15,6 +15,7 @@ from posewire.foreground.detections import read_detections
 from posewire.geometry.calibration import read_calibration
 from posewire.runtime.bus import codec
 from posewire.runtime.warm_up import script
+from posewire.settings import Settings
 from posewire_launch.launchfile import BUILT_IN, load
 from tests.foreground.test_foreground import CLEAN
 from tests.geometry.test_ground import ROS
@@ -80,7 +81,10 @@ def test_a_damaged_file_is_read_or_refused_by_name(kind, tmp_path):
     ("good", "read"),
     [
         (pack(message(0, [1])), lambda wire: Poses.from_dict(unpack(wire))),
-        (codec.encode(script()[0][3]), lambda wire: codec.decode(wire, Parts)),
+        (
+            codec.encode(script(0, Settings().best_quality)[1]["parts"][0]),
+            lambda wire: codec.decode(wire, Parts),
+        ),
     ],
     ids=["public", "internal"],
 )

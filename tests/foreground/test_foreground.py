@@ -28,7 +28,8 @@ def watch(images, people=BOX[:0], **foreground):
     return [
         stage.step(
             Frame(index, index * 10**8, image),
-            [Feedback(index - 1, people, settings.best_quality)] * (index >= 10),
+            [Feedback(frame=index - 1, boxes=people, quality=settings.best_quality)]
+            * (index >= 10),
         )
         for index, image in enumerate(images)
     ]

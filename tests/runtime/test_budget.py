@@ -1,6 +1,6 @@
 import numpy as np
 
-from posewire.runtime.budget import BudgetController, fair, ladder
+from posewire.runtime.budget import BudgetController, fair, ladder, work
 from posewire.settings import Settings
 
 BEST, BUDGET_S = Settings().best_quality, 0.02
@@ -12,7 +12,8 @@ def simulate(slowness, seconds, people=10):
     controller, rng, rungs, late = BudgetController(BEST), np.random.default_rng(0), [], []
     for now in np.arange(0, seconds, 1 / 30):
         quality = controller.quality
-        crop_s = slowness(now) * 0.0013 * (1 - 0.05 * controller.quality.coarseness)
+        unit_s = slowness(now) * 0.0011 * (1 - 0.05 * controller.quality.coarseness)
+        crop_s = unit_s * work(quality, people) / min(people, quality.crops)
         needed_s = (
             min(people, quality.crops) * crop_s + slowness(now) * (0.002 + 1e-5 * quality.particles)
         ) * rng.lognormal(0, 0.06)

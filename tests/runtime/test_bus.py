@@ -14,7 +14,12 @@ def ends():
         outlet = sockets.Outlet(context, "feedback", "inproc://feedback")
         inlet = sockets.Inlet(context, "feedback", "inproc://feedback", "reader", lambda: None)
         outlet.await_subscribers({"reader"}, lambda: None)
-        yield lambda frame: outlet.send(Feedback(frame, NO_BOXES, Quality(1, 0, 1, 1))), inlet
+        yield (
+            lambda frame: outlet.send(
+                Feedback(frame=frame, boxes=NO_BOXES, quality=Quality(1, 0, 1, 1))
+            ),
+            inlet,
+        )
         context.destroy(0)
 
 

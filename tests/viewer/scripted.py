@@ -53,7 +53,7 @@ class ScriptedRun:
             primary=None,
             people=[person()] if people is None else people,
         )
-        usual = Feedback(self._frame, np.zeros((0, 4)), Settings().best_quality)
+        usual = Feedback(frame=self._frame, boxes=np.zeros((0, 4)), quality=Settings().best_quality)
         usual = replace(usual, budget_s=self.dial.budget_ms / 1000, rungs=8)
         self.audience.offer(
             Snapshot(

@@ -25,7 +25,16 @@ def test_a_pages_layers_are_its_own_outlast_a_reload_and_tell_unknown_from_backg
     run = start()
     probability = np.tile(np.repeat(np.uint8([0, 127, 255]), 10), (20, 1))
     nothing = np.zeros((0, 4))
-    frame = run.show(proposals=Proposals(1, IDENTITY, probability, nothing, nothing, nothing))
+    frame = run.show(
+        proposals=Proposals(
+            frame=1,
+            motion=IDENTITY,
+            probability=probability,
+            boxes=nothing,
+            scores=nothing,
+            looks=nothing,
+        )
+    )
     page, other = visit(run.port), visit(run.port)
     expect(page.get_by_text("Unknown:")).to_be_hidden()
     toggle(page, "Foreground")
@@ -41,7 +50,19 @@ def test_a_pages_layers_are_its_own_outlast_a_reload_and_tell_unknown_from_backg
         expect(page.get_by_label("Trails")).not_to_be_checked()
         page.reload()
 
-    shown(other, run.show(proposals=Proposals(2, IDENTITY, probability, nothing, nothing, nothing)))
+    shown(
+        other,
+        run.show(
+            proposals=Proposals(
+                frame=2,
+                motion=IDENTITY,
+                probability=probability,
+                boxes=nothing,
+                scores=nothing,
+                looks=nothing,
+            )
+        ),
+    )
     assert np.abs(thirds(other) - GREY).max() <= 2
 
 

@@ -15,11 +15,10 @@ import typer
 
 from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
-from posewire.articulation.peaks import heatmap_peaks
+from posewire.articulation.peaks import heaviest
 from posewire.articulation.region import Region
-from posewire.networks.parts import PartNetwork
-from posewire.settings import Articulation
-from tools.benchmarks.networks import tree_joints
+from posewire.networks.parts import FULL, PartNetwork
+from tools.benchmarks.networks import heatmap_peaks
 from tools.fitting.priors import facing_camera, sticks_of, with_head
 from tools.labels import body_box, image_files, read_labels
 
@@ -33,11 +32,10 @@ def find_sticks(
 ) -> tuple[np.ndarray, np.ndarray]:
     """With the tree, and each part at its own best label."""
     if likelihood == "network":
-        reading = PartNetwork(Articulation())(image, box)
-        estimate = JointBody().estimate(reading)
-        return joint_sticks(tree_joints(estimate)), joint_sticks(
-            heatmap_peaks(estimate.likelihoods, reading.window)
-        )
+        reading = PartNetwork(FULL)(image, box)
+        estimate = JointBody().estimate(reading.joints, reading.visibility)
+        alone = heatmap_peaks(estimate.likelihoods, reading.joints)
+        return joint_sticks(heaviest(estimate.modes)), joint_sticks(alone)
     body = LimbBody({likelihood: 1.0})
     region = Region(0, image, box, body.grid(box, 0))
     estimate = body.estimate(region)

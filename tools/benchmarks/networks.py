@@ -1,6 +1,7 @@
 """Accuracy and time of the two networks on COCO-format stills, by pycocotools.
 
 python -m tools.benchmarks.networks LABELS.json IMAGES [--parts-model M] [--detector-model M]
+    [--mirrored]
 """
 
 import contextlib
@@ -13,19 +14,23 @@ import typer
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from posewire.articulation.joint_body import JointBody, JointEstimate
-from posewire.articulation.peaks import heatmap_peaks
+from posewire.articulation.facing import Facing
+from posewire.articulation.joint_body import JointBody
+from posewire.articulation.peaks import ORDER, find_modes, heaviest
 from posewire.core.boxes import distinct
-from posewire.core.skeleton import JOINTS
+from posewire.core.skeleton import JOINTS, frontness
 from posewire.networks.detector import Detector, views
-from posewire.networks.parts import PartNetwork
-from posewire.settings import Articulation
+from posewire.networks.heatmaps import Heatmaps
+from posewire.networks.parts import FULL, LIGHT, PartNetwork
 from tools.benchmarks.timing import median_ms
 from tools.labels import image_files, read_labels
 
+_SQUARE_ON = 0.35  # of frontness: anyone nearer to profile is neither a front nor a back
 
-def tree_joints(estimate: JointEstimate) -> np.ndarray:
-    return estimate.modes[np.arange(JOINTS), estimate.modes[..., 3].argmax(1), :2]
+
+def heatmap_peaks(likelihoods: np.ndarray, maps: Heatmaps) -> np.ndarray:
+    """Each joint's own maximum, (17, 2): the baseline that the tree must beat."""
+    return find_modes(likelihoods, likelihoods[ORDER], 1, maps.to_frame)[:, 0, :2]
 
 
 def coco_scores(labels: Path, results: list[dict], kind: str) -> np.ndarray:
@@ -37,25 +42,21 @@ def coco_scores(labels: Path, results: list[dict], kind: str) -> np.ndarray:
     return 100 * evaluation.stats
 
 
-def score_parts(labels: Path, files: dict[str, Path], model: str) -> None:
-    network, body = PartNetwork(Articulation(parts_model=model)), JointBody()
-    results, hits = {"heatmap maxima": [], "tree": []}, {"heatmap maxima": [], "tree": []}
+def score_parts(labels: Path, files: dict[str, Path], model: Path, *, mirrored_too: bool) -> None:
+    network, body = PartNetwork(model), JointBody()
+    results, sides = {"heatmap maxima": [], "tree": []}, {"fronts": [], "backs": []}
     for name, annotation, points in read_labels(labels):
         if not annotation["num_keypoints"]:
             continue
         image, box = cv2.imread(str(files[name])), np.array(annotation["bbox"], float)
-        reading, known = network(image, box), points[5:JOINTS, 2] > 0
-        estimate = body.estimate(reading)
-        score = float(
-            reading.visibility @ estimate.likelihoods.max((1, 2)) / reading.visibility.sum()
-        )
-        for method, joints in zip(
-            results,
-            (heatmap_peaks(estimate.likelihoods, reading.window), tree_joints(estimate)),
-            strict=True,
-        ):
+        reading = network(image, box, mirrored_too=mirrored_too)
+        estimate = body.estimate(reading.joints, reading.visibility)
+        Facing().settle(estimate.modes, reading.visibility, reading.facing, 0.0, 0.0)
+        score = reading.visibility @ estimate.likelihoods.max((1, 2)) / reading.visibility.sum()
+        found = heatmap_peaks(estimate.likelihoods, reading.joints), heaviest(estimate.modes)
+        for own, joints in zip(results.values(), found, strict=True):
             keypoints = np.column_stack([joints, np.ones(JOINTS)]).ravel().tolist()
-            results[method].append(
+            own.append(
                 {
                     "image_id": annotation["image_id"],
                     "category_id": 1,
@@ -63,19 +64,20 @@ def score_parts(labels: Path, files: dict[str, Path], model: str) -> None:
                     "score": score,
                 }
             )
-            hits[method] += list(
-                np.hypot(*(joints - points[:JOINTS, :2]).T)[5:][known] < 0.07 * box[2:].max()
-            )
+        truth, known = points[:JOINTS, :2], points[:JOINTS, 2] > 0
+        if abs(front := frontness(truth, known)) > _SQUARE_ON:
+            sides["fronts" if front > 0 else "backs"].append(front * frontness(found[1], known) > 0)
+    print(model.name + ", with its mirror image" * mirrored_too)
     for method, found in results.items():
         ap, ap50 = coco_scores(labels, found, "keypoints")[:2]
-        print(
-            f"{method}: keypoint AP {ap:.1f}, AP50 {ap50:.1f}; "
-            f"limb joints within 0.07 of the box {100 * np.mean(hits[method]):.1f} %"
-        )
+        print(f"  {method}: keypoint AP {ap:.1f}, AP50 {ap50:.1f}")
     print(
-        f"part network with its crop: {median_ms(lambda: network(image, box), 200):.2f} "
-        f"ms; tree: {median_ms(lambda: body.estimate(reading), 200):.2f} ms"
+        "  sides right:",
+        *(f"{100 * np.mean(own):.0f} % of {len(own)} {name};" for name, own in sides.items()),
     )
+    network_ms = median_ms(lambda: network(image, box, mirrored_too=mirrored_too), 200)
+    tree_ms = median_ms(lambda: body.estimate(reading.joints, reading.visibility), 200)
+    print(f"  {network_ms:.2f} ms with its crop; tree {tree_ms:.2f} ms")
 
 
 def score_detector(labels: Path, files: dict[str, Path], model: str) -> None:
@@ -100,9 +102,16 @@ def score_detector(labels: Path, files: dict[str, Path], model: str) -> None:
     )
 
 
-def main(labels: Path, images: Path, parts_model: str = "", detector_model: str = "") -> None:
+def main(
+    labels: Path,
+    images: Path,
+    parts_model: str = "",
+    detector_model: str = "",
+    mirrored: bool = False,
+) -> None:
     cv2.setNumThreads(0)
-    score_parts(labels, image_files(images), parts_model)
+    for model in [Path(parts_model)] if parts_model else [LIGHT, FULL]:
+        score_parts(labels, image_files(images), model, mirrored_too=mirrored)
     score_detector(labels, image_files(images), detector_model)
 
 

@@ -17,7 +17,7 @@ from posewire.runtime.bus.ring import RingWriter
 from posewire.settings import Capture
 from posewire.sources import open_source
 from posewire.sources.senders import received_image
-from posewire.viewer.packet import packet
+from posewire.viewer.packet import Snapshot
 from tools.benchmarks.timing import median_ms
 from tools.benchmarks.videos import read_video
 from tools.processes import first_where, publishing
@@ -72,7 +72,7 @@ def formats(shared: Path, scratch: Path) -> None:
                 f"{type(output).__name__}: "
                 f"{1000 * (time.process_time() - start) / len(frames):.2f} ms"
             )
-    viewer_ms = median_ms(lambda: packet({"poses": messages[0]}, frames[0], set(), None, [], None))
+    viewer_ms = median_ms(lambda: Snapshot(messages[0], frames[0]).packet())
     print(f"viewer: {viewer_ms:.2f} ms")
 
 

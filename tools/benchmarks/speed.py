@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from posewire.association.stage import AssociationStage
-from posewire.core.looks import describe
+from posewire.core.looks import describe_boxes
 from posewire.core.messages import IDENTITY, Frame, Proposals
 from posewire.core.validation import checked
 from posewire.demo.world import Scene
@@ -84,9 +84,12 @@ def association(shared: Path, scratch: Path) -> None:
             image = cv2.resize(rng.integers(0, 256, (6, width // 200, 3), np.uint8), (width, 600))
             places = rng.uniform(0, [width - 40, 500], (count, 2))
             speeds = rng.normal(0, [2, 0.5], (count, 2))
-            looks = describe(image, np.column_stack([places, np.tile([40.0, 100], (count, 1))]))
+            looks = describe_boxes(
+                image, np.column_stack([places, np.tile([40.0, 100], (count, 1))])
+            )
             stage = AssociationStage(
-                checked({"association.method": method, "articulation.verify": False}, Settings)
+                checked({"association.method": method, "articulation.verify": False}, Settings),
+                print,
             )
             spent = []
             for index in range(200):
@@ -95,10 +98,16 @@ def association(shared: Path, scratch: Path) -> None:
                     np.column_stack([places + index * speeds, np.tile([40, 100], (count, 1))]), 2
                 )[seen]
                 proposals = Proposals(
-                    index, IDENTITY, image[..., 0], boxes, np.full(len(boxes), 0.95), looks[seen]
+                    frame=index,
+                    motion=IDENTITY,
+                    boxes=boxes,
+                    scores=np.full(len(boxes), 0.95),
+                    looks=looks[seen],
                 )
                 start = time.process_time()
-                stage.step(Frame(index, index * 33_333_333, image), [proposals], [])
+                frame = Frame(index, index * 33_333_333, image)
+                stage.ask(frame, [proposals], [])
+                stage.rule(frame, [])
                 spent.append(time.process_time() - start)
             times.append(f"{count} people {1000 * np.mean(spent[10:]):.2f} ms")
         print(f"{method}:", ", ".join(times), flush=True)

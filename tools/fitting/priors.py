@@ -14,7 +14,8 @@ import typer
 from posewire.articulation import joint_body, limb_body, peaks, region
 from posewire.core import fitted
 from posewire.core.skeleton import EARS, HIPS, JOINTS, KNEES, MIRRORED, SHOULDERS, stature
-from posewire.networks.crops import CROP_SIZE, crop_window
+from posewire.networks.crops import crop_window
+from posewire.networks.parts import LIGHT_SIZE
 from posewire.pictorial.joint_prior import JointPrior
 from posewire.pictorial.limb_prior import LimbPrior
 from tools.labels import body_box, read_labels
@@ -103,7 +104,7 @@ def fit(points: np.ndarray, boxes: np.ndarray) -> dict[str, np.ndarray]:
     points, boxes = points[boxes[:, 3] > 0], boxes[boxes[:, 3] > 0]
     points = points - (boxes[:, :2] + boxes[:, 2:] / 2) @ [[1], [1j]]
     points, boxes = np.concatenate([points, -points[:, FLIPPED].conj()]), np.tile(boxes, (2, 1))
-    zoom = CROP_SIZE / np.array([crop_window(box)[2:] for box in boxes])
+    zoom = LIGHT_SIZE / np.array([crop_window(box)[2:] for box in boxes])
     in_crop = (points.real * zoom[:, :1] + 1j * points.imag * zoom[:, 1:])[:, peaks.ORDER]
     sticks = sticks_of(facing_camera(with_head(points))) * (1 / boxes[:, 2:].max(1)[:, None, None])
     has_legs, models = np.isfinite(points[:, KNEES]).any(1), {"completion": fit_completion(points)}

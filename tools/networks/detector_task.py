@@ -82,7 +82,7 @@ def validation_score(cells: Tensor, batch: DetectorSample) -> float:
         * (_overlap(cells, batch.corners)[0].flatten()[peaks.flatten().topk(people).indices] > 0.5)
         .sum()
         .item()
-        / people
+        / max(people, 1)
     )
 
 

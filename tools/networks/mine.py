@@ -1,8 +1,9 @@
 """Find what the two networks mistake for people, so that training can dwell on it.
 
-    python -m tools.networks.mine RUN
+    python -m tools.networks.mine RUN MODELS
 
-Run it once both have trained for a while, and then resume the part network's training.
+MODELS is the folder of the two networks. Run it once both have trained for a while, and then
+resume the part network's training.
 """
 
 from pathlib import Path
@@ -11,24 +12,21 @@ import cv2
 import numpy as np
 import typer
 
+from posewire.association.evidence import sigmoid
 from posewire.core.boxes import clipped, distinct, overlaps
 from posewire.networks.detector import Detector, View
 from posewire.networks.parts import PartNetwork
-from posewire.settings import Articulation
 from tools.networks import corpus as corpora
 
-_LEAST_SCORE, _MOST_A_PICTURE = 0.2, 4
+_LEAST_SCORE, _MOST_A_PICTURE = 0.15, 3
+_SIDES_PX = (160, 192, 288)
 
 
-def proposals(detector: Detector, image: np.ndarray) -> np.ndarray:
+def proposals(detector: Detector, image: np.ndarray, longer_side_px: int) -> np.ndarray:
     height, width = image.shape[:2]
-    sizes = [
-        (max(1, round(width * zoom / 32)) * 32, max(1, round(height * zoom / 32)) * 32)
-        for zoom in np.array([160, 288]) / max(width, height)
-    ]
-    found = np.concatenate(
-        [detector(image, View((0, 0, width, height), size), _LEAST_SCORE) for size in sizes]
-    )
+    zoom = longer_side_px / max(width, height)
+    size = max(1, round(width * zoom / 32)) * 32, max(1, round(height * zoom / 32)) * 32
+    found = detector(image, View((0, 0, width, height), size), _LEAST_SCORE)
     return found[distinct(found[:, :4].copy(), found[:, 4], 0.5)]
 
 
@@ -40,14 +38,14 @@ def clear_of_people(boxes: np.ndarray, corners: np.ndarray) -> np.ndarray:
     ).all(1)
 
 
-def main(run: Path, sets: Path = corpora.SETS) -> None:
+def main(run: Path, models: Path, sets: Path = corpora.SETS) -> None:
     cv2.setNumThreads(0)
     corpus, rows = corpora.load(sets, run, run, run), []
-    detector = Detector(str(run / "detector.onnx"))
-    network = PartNetwork(Articulation(parts_model=str(run / "parts.onnx")))
+    detector = Detector(str(models / "detector.onnx"))
+    network = PartNetwork(models / "parts_full.onnx")
     for index, picture in enumerate(corpus.exhaustive):
         image = picture.image()
-        boxes = proposals(detector, image)[:, :4]
+        boxes = proposals(detector, image, _SIDES_PX[index % len(_SIDES_PX)])[:, :4]
         for box in boxes[clear_of_people(boxes, picture.corners)][:_MOST_A_PICTURE]:
             # A false track settles where the network's own box leads it, so follow it there.
             settled = clipped(
@@ -59,7 +57,7 @@ def main(run: Path, sets: Path = corpora.SETS) -> None:
                         index,
                         *settled[:2],
                         *(settled[:2] + settled[2:]),
-                        network(image, settled).presence,
+                        sigmoid(network(image, settled).presence),
                     ]
                 )
     np.save(run / corpora.MISTAKES, rows)

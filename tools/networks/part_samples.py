@@ -220,21 +220,27 @@ class PartSampler(Sampler):
         ]
         return self.paste_someone(pixels, corners[:2] + extent / 2 + offset, height)[0]
 
-    def _cover(self, pixels: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    def _cover(self, pixels: np.ndarray, corners: np.ndarray | None) -> np.ndarray:
         """Sometimes put a passer-by or an object in front; returns its opacity."""
         draw, cover = self.rng.random(), np.zeros(self.size[::-1], np.float32)
-        if draw < 0.1:
+        if corners is not None and draw < 0.1:
             return self._paste_beside(pixels, corners, self.rng.uniform(0.4, 1), 1.15)
         if draw < 0.28:
-            width, height = self.pick([(10, 100), (70, 22), (30, 36), (22, 22)]) * self.rng.uniform(
-                0.6 * self.unit, 1.3 * self.unit, 2
-            )
+            width, height = self.pick(
+                [(10, 100), (22, 200), (70, 22), (30, 36), (22, 22)]
+            ) * self.rng.uniform(0.6 * self.unit, 1.3 * self.unit, 2)
             x, y = self.size * self.rng.uniform([0.1, 0.25], [0.9, 0.95])
             region = np.s_[
                 max(0, int(y - height / 2)) : int(y + height / 2),
                 max(0, int(x - width / 2)) : int(x + width / 2),
             ]
-            pixels[region], cover[region] = self.scenery(self.size)[region], 1
+            flat = self.rng.random() < 0.3  # as a pole or a door is
+            pixels[region] = (
+                self.rng.normal(self.rng.uniform(20, 235), 8, 3).clip(0, 255)
+                if flat
+                else self.scenery(self.size)[region]
+            )
+            cover[region] = 1
         return cover
 
     def _empty_box(self, image: np.ndarray, people: np.ndarray) -> np.ndarray | None:
@@ -300,6 +306,7 @@ class PartSampler(Sampler):
         if self.rng.random() < 0.12:  # someone has just walked out of this box
             left = np.tile(self.size, 2) * [0.3, 0.1, 0.7, 0.9]
             self._paste_beside(pixels, left, self.rng.uniform(1.1, 1.5), 1)
+        self._cover(pixels, None)  # or a cover would itself be a sign of somebody
         pixels = self._spoiled(pixels, zoom[1])
         in_picture = cv2.warpAffine(np.ones(image.shape[:2], np.uint8), to_crop, self.size)
         pixels = cv2.copyTo(pixels, in_picture, np.full_like(pixels, OUTSIDE[0]))

@@ -1,12 +1,14 @@
-"""Turn a run's two networks into the 8-bit ones that ship.
+"""Turn a run's networks into the 8-bit ones that ship.
 
-python -m tools.networks.quantise RUN OUT
+python -m tools.networks.quantise RUN OUT parts_full detector
 """
 
 import logging
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -21,15 +23,14 @@ from onnxruntime.quantization import (
 
 from posewire.networks.session import planes
 from tools.networks import corpus as corpora
-from tools.networks.detector_samples import DetectorSampler
-from tools.networks.part_samples import PartSampler
+from tools.networks.train import TASKS
 
 # The stem loses most by rounding. Steps in the outputs would shake joints and tie peaks.
 _PRECISE = "/stem/|/cells/|/facts/|^/Add"
 
 
 class Samples(CalibrationDataReader):
-    def __init__(self, sampler: PartSampler | DetectorSampler, count: int) -> None:
+    def __init__(self, sampler: Callable[[], Any], count: int) -> None:
         self._batches = (
             {"pixels": planes(np.ascontiguousarray(sampler().pixels))} for _ in range(count)
         )
@@ -38,10 +39,10 @@ class Samples(CalibrationDataReader):
         return next(self._batches, None)
 
 
-def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
+def main(run: Path, out: Path, names: list[str], sets: Path = corpora.SETS) -> None:
     logging.disable(logging.WARNING)
     corpus = corpora.load(sets, run, run, run)
-    for name, sampler in (("parts", PartSampler), ("detector", DetectorSampler)):
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
             folded = Path(folder) / "folded.onnx"
             quant_pre_process(run / f"{name}.onnx", folded, skip_symbolic_shape=True)
@@ -49,7 +50,7 @@ def main(run: Path, out: Path, sets: Path = corpora.SETS) -> None:
             quantize_static(
                 folded,
                 out / f"{name}.onnx",
-                Samples(sampler(corpus, 0), 96),
+                Samples(TASKS[name].sampler(corpus, 0), 96),
                 per_channel=True,
                 # Seven-bit weights: eight would overflow on processors without VNNI.
                 reduce_range=True,

@@ -31,6 +31,7 @@ from tools.networks.task import Task
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 HALF_PRECISION = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 SAVE_EVERY_S = 300
+BATCHES_A_STEP = 2  # a larger batch would not fit the processor's cache
 TASKS = {"parts": LIGHT, "parts_full": FULL, "detector": DETECTOR}
 
 
@@ -159,7 +160,8 @@ def main(
         accelerate(network)
     ahead = {"prefetch_factor": 16, "multiprocessing_context": "fork"} if workers else {}
     batches = iter(DataLoader(Batches(task, corpus, seen), None, num_workers=workers, **ahead))
-    validation = on_device(stacked(task.validation_samples(corpus)[:600]))
+    held_out = task.validation_samples(corpus)
+    validation = [stacked(held_out[at : at + 64]) for at in range(0, len(held_out), 64)]
 
     @torch.compile
     def losses(batch: tuple) -> dict[str, torch.Tensor]:
@@ -174,15 +176,16 @@ def main(
     while seen < samples and not stopping:
         started, history = time.monotonic(), defaultdict(list)
         while seen < samples and not stopping and time.monotonic() < started + SAVE_EVERY_S:
-            parts = losses(on_device(next(batches)))
             network.zero_grad()
-            sum(parts.values()).backward()
+            for _ in range(BATCHES_A_STEP):
+                parts = losses(on_device(next(batches)))
+                (sum(parts.values()) / BATCHES_A_STEP).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-            seen += task.batch
+            seen += BATCHES_A_STEP * task.batch
             optimiser.step(
                 rate * min(seen / (100 * task.batch), 1, max(0.01, (1 - seen / samples) / 0.7))
             )
-            if seen // task.batch % 8 == 0:
+            if seen // (BATCHES_A_STEP * task.batch) % 4 == 0:
                 average.update_parameters(network)
             for name, value in parts.items():
                 history[name].append(value.item())
@@ -193,7 +196,13 @@ def main(
         checkpoint.with_suffix(".part").replace(checkpoint)
         export(task, average.module, run / f"{kind}.onnx")
         with torch.no_grad():
-            score = task.validation_score(average(validation.pixels), validation)
+            score = np.average(
+                [
+                    task.validation_score(average(each.pixels), each)
+                    for each in map(on_device, validation)
+                ],
+                weights=[len(each.pixels) for each in validation],
+            )
         means = " ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
         print(f"{time.strftime('%X')} {seen} samples: {means}; held out {score:.1f}", flush=True)
 

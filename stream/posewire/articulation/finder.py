@@ -2,72 +2,143 @@
 
 import numpy as np
 
+from posewire.articulation import joint_body, limb_body
 from posewire.articulation.completion import Completion
-from posewire.articulation.joint_body import JointBody
-from posewire.articulation.limb_body import LimbBody
+from posewire.articulation.peaks import heaviest
+from posewire.articulation.reader import Reader
 from posewire.articulation.region import Region
 from posewire.articulation.sigma import calibrated_sigma
 from posewire.core import fitted
 from posewire.core.boxes import longer_side
-from posewire.core.looks import describe
-from posewire.core.messages import Frame, Sighting, Track
+from posewire.core.looks import NO_MASK, describe
+from posewire.core.messages import Frame, NetworkKind, Request, Sighting
+from posewire.core.quality import Quality
+from posewire.core.skeleton import has_legs
+from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.parts import Reading
-from posewire.settings import Settings
+from posewire.settings import Articulation
 
-_NO_MASK = np.zeros((0, 0), np.uint8)
 _LIMB_VISIBILITY = 0.85  # limb likelihoods cannot tell what is hidden
+_UNSET = np.zeros(0)
 
 
 class JointFinder:
-    def __init__(self, settings: Settings, *, watched: bool) -> None:
-        own = settings.articulation
-        self._body = JointBody(own.priors) if own.on_joints else LimbBody(own.weights, own.priors)
-        self._complete, self._errors = Completion(own.priors), fitted.load("errors")
-        self._watched, self._wants_masks = watched, settings.condensation.dynamics == "gait"
-        self.coarseness = own.coarseness
+    quality: Quality
+
+    def __init__(self, settings: Articulation, reader: Reader | None, *, watched: bool) -> None:
+        self._reader, self._watched = reader, watched
+        self._joints, self._complete = (
+            joint_body.JointBody(settings.priors),
+            Completion(settings.priors),
+        )
+        self._limbs = None
+        if not settings.on_joints:
+            self._limbs = limb_body.LimbBody(settings.weights, settings.priors)
+        elif reader:
+            for network in filter(None, [*reader.networks.values(), reader.makers]):
+                self._joints.prepare(network.shape)
+        self._errors, self._placed_by = fitted.load("errors"), "light"
         self.probability: np.ndarray | None = None  # of foreground
 
-    def keep_only(self, people: set[int]) -> None:
-        if isinstance(self._body, LimbBody):
-            self._body.keep_only(people)
+    @property
+    def learns(self) -> bool:
+        """Whether the same pixels may give a better answer later."""
+        return self._limbs is not None
 
-    def __call__(
-        self, frame: Frame, track: Track, box: np.ndarray, presence: float, reading: Reading | None
+    def keep_only(self, keys: set[int]) -> None:
+        if self._limbs:
+            self._limbs.keep_only(keys)
+
+    def find(
+        self,
+        frame: Frame,
+        request: Request,
+        box: np.ndarray,
+        reading: Reading | None,
+        kind: NetworkKind,
     ) -> Sighting:
-        marginals, window, mask = None, reading.window if reading else box, _NO_MASK
-        if isinstance(self._body, LimbBody):
-            modes, visibility = self._by_limbs(self._body, frame, track, box, reading)
+        """A sighting without its `sigma` and its `look`, which `finish` adds."""
+        marginals = None
+        self._placed_by = network = self._reader.kind_of(kind) if self._reader else "light"
+        if self._limbs:
+            modes, visibility = self._by_limbs(self._limbs, frame, request, box, reading)
         else:
             assert reading is not None
-            estimate = self._body.estimate(reading, self.coarseness)
-            modes, visibility = estimate.modes, reading.visibility
+            maps, visibility = self._heatmaps(frame, box, reading, kind)
+            estimate = self._joints.estimate(maps, visibility, self.quality.coarseness)
+            modes = estimate.modes
             if self._watched:
-                marginals = (255 * np.sqrt(estimate.marginals.max(0))).astype(np.uint8)
-        if reading and self._wants_masks:
-            mask = (255 / (1 + np.exp(-reading.mask.clip(-20, 20)))).astype(np.uint8)
-        self._complete(modes, visibility, box, frame.size)
-        slopes, levels = self._errors["slopes"], self._errors["levels"]
-        sigma = calibrated_sigma(modes, visibility, longer_side(box), slopes, levels)
-        look = describe(frame.image, box[None])[0]
+                picture = (255 * np.sqrt(estimate.marginals.max(0))).astype(np.uint8)
+                marginals = np.ascontiguousarray(np.rot90(picture, -maps.quarters))
         return Sighting(
-            track.id,
-            box,
-            presence,
-            look,
-            modes,
-            visibility,
-            sigma,
-            window,
-            mask,
+            key=request.key,
+            box=box,
+            network=network,
+            presence=reading.presence if reading else 0.0,
+            sharpness=reading.sharpness if reading else 0.0,
+            look=_UNSET,
+            modes=modes,
+            visibility=visibility,
+            sigma=_UNSET,
+            window=reading.joints.window if reading else box,
+            mask=_probabilities(reading.mask) if reading else NO_MASK,
             marginals=marginals,
         )
 
+    def finish(self, frame: Frame, found: Sighting) -> None:
+        self._complete(found.modes, found.visibility, found.box, frame.size)
+        slopes, levels = (
+            self._errors[f"{self._placed_by}.{name}"] for name in ("slopes", "levels")
+        )
+        found.sigma = calibrated_sigma(
+            found.modes, found.visibility, longer_side(found.box), slopes, levels
+        )
+        found.look = describe(
+            frame.image, heaviest(found.modes), found.visibility, found.mask, found.window
+        )
+        frame.check()
+
+    def _heatmaps(
+        self, frame: Frame, box: np.ndarray, reading: Reading, kind: NetworkKind
+    ) -> tuple[Heatmaps, np.ndarray]:
+        assert self._reader is not None
+        best = self.quality.effort == "best"
+        if self.quality.makers_model:
+            self._placed_by = "makers"
+            return self._reader.by_makers(frame.image, box, reading, mirrored_too=best)
+        if best and kind == "full" and has_legs(reading.visibility):
+            modes = self._joints.estimate(reading.joints, reading.visibility, coarseness=2).modes
+            return self._reader.with_closer_arms(frame, reading, modes), reading.visibility
+        return reading.joints, reading.visibility
+
     def _by_limbs(
-        self, body: LimbBody, frame: Frame, track: Track, box: np.ndarray, reading: Reading | None
+        self,
+        body: limb_body.LimbBody,
+        frame: Frame,
+        request: Request,
+        box: np.ndarray,
+        reading: Reading | None,
     ) -> tuple[np.ndarray, np.ndarray]:
         cut_off = box[1] + box[3] > 0.97 * frame.size[1] and box[3] < 1.9 * box[2]
-        grid = body.grid(box, self.coarseness, legs=reading.has_legs if reading else not cut_off)
-        clear = track.covered < 0.15
-        region = Region(track.id, frame.image, box, grid, clear, reading, self.probability)
+        legs = has_legs(reading.visibility) if reading else not cut_off
+        grid, clear = body.grid(box, self.quality.coarseness, legs=legs), request.covered < 0.15
+        region = Region(request.key, frame.image, box, grid, clear, reading, self.probability)
         modes, sought = body.modes(region, body.estimate(region))
         return modes, _LIMB_VISIBILITY * sought
+
+
+def _probabilities(logits: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(127.5 + 127.4 * np.tanh(logits / 2), np.uint8)
+
+
+def labels_a_part(settings: Articulation, qualities: list[Quality]) -> dict[tuple, int]:
+    """For the person who gets the most; by coarseness, effort and whether a maker's model looks."""
+    reader, labels = Reader(settings) if settings.on_joints else None, {}
+    for each in qualities:
+        count = limb_body.labels_a_part(each.coarseness)
+        if reader:
+            network = reader.networks["light" if each.effort == "fast" else "full"]
+            shape = reader.makers.shape if reader.makers and each.makers_model else network.shape
+            count = joint_body.labels_a_part(each.coarseness, shape)
+        labels[each.coarseness, each.effort, each.makers_model] = count
+    return labels

@@ -1,4 +1,4 @@
-"""The body as a tree of joints, with the network's heatmaps as its unaries."""
+"""The body as a tree of joints, with a network's heatmaps as its unaries."""
 
 from functools import cache
 from typing import NamedTuple
@@ -8,15 +8,13 @@ import numpy as np
 from posewire.articulation.peaks import ORDER, find_modes, unstack
 from posewire.core import fitted
 from posewire.core.compiled import kernel
-from posewire.core.skeleton import JOINTS, KNEES
-from posewire.networks.crops import CROP_SIZE
-from posewire.networks.parts import HEATMAP_SHAPE, Reading
+from posewire.core.skeleton import JOINTS, KNEES, has_legs
+from posewire.networks.heatmaps import Heatmaps
+from posewire.networks.parts import LIGHT_SIZE
 from posewire.pictorial import Tree
 from posewire.pictorial.joint_prior import JointPrior
 
-PARENTS = np.array(
-    [-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14]
-)  # of the parts, in ORDER
+PARENTS = np.array([-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14])  # in ORDER
 
 FRAMINGS = {"full": JOINTS, "upper": KNEES[0]}
 RESOLUTIONS = ((2, 4, 16), (2, 2, 16), (4, 2, 8))  # heatmap cells a label, lengths, angles
@@ -24,23 +22,25 @@ _PRIOR_WEIGHT = 0.3  # heatmaps hold much of the prior already
 _FLOOR = 2e-5
 
 
-def labels_a_part(coarseness: int) -> int:
+def labels_a_part(coarseness: int, shape: tuple[int, ...]) -> int:
     pool, lengths, angles = RESOLUTIONS[coarseness]
-    return HEATMAP_SHAPE[0] * HEATMAP_SHAPE[1] // pool**2 * lengths * angles
+    return (shape[0] // pool) * (shape[1] // pool) * lengths * angles
 
 
 class JointEstimate(NamedTuple):
-    modes: np.ndarray  # (17, MODES, 4): x, y, sigma, weight; the first is in the best pose
-    likelihoods: np.ndarray  # (17, 32, 24)
+    modes: np.ndarray  # (17, MODES, 4): x, y, sigma, weight
+    likelihoods: np.ndarray  # (17, rows, columns)
     marginals: np.ndarray  # (parts, height, width), in the tree's order
 
 
 @cache
-def _tree(priors: str, framing: str, coarseness: int) -> Tree:
+def _tree(priors: str, framing: str, coarseness: int, shape: tuple[int, ...]) -> Tree:
     pool, lengths, angles = RESOLUTIONS[coarseness]
     prior = JointPrior(**fitted.section(fitted.load("priors", priors), f"joints.{framing}"))
-    shape = HEATMAP_SHAPE[0] // pool, HEATMAP_SHAPE[1] // pool
-    return prior.tree(shape, CROP_SIZE[0] / shape[1], lengths, angles, _PRIOR_WEIGHT)
+    # The prior is in pixels of the light network's crop, and other maps have other shapes.
+    across, down = LIGHT_SIZE[0] / shape[1], LIGHT_SIZE[1] / shape[0]
+    prior = prior._replace(offsets=prior.offsets.real / across + 1j * prior.offsets.imag / down)
+    return prior.tree((shape[0] // pool, shape[1] // pool), pool, lengths, angles, _PRIOR_WEIGHT)
 
 
 @kernel
@@ -74,18 +74,23 @@ def _pooled(heat: np.ndarray, visibility: np.ndarray, pool: int, parts: int) -> 
 
 class JointBody:
     def __init__(self, priors: str = "") -> None:
-        self._trees = {
-            (framing, level): _tree(priors, framing, level)
-            for framing in FRAMINGS
-            for level in range(len(RESOLUTIONS))
-        }
+        self._priors = priors
 
-    def estimate(self, reading: Reading, coarseness: int = 0) -> JointEstimate:
-        framing = "full" if reading.has_legs else "upper"
-        tree, pool = self._trees[framing, coarseness], RESOLUTIONS[coarseness][0]
-        heat = np.exp(reading.heatmaps - reading.heatmaps.max((1, 2), keepdims=True))
-        costs = -np.log(_pooled(heat, reading.visibility, pool, tree.parts))
+    def prepare(self, shape: tuple[int, ...]) -> None:
+        """Build the trees for heatmaps of this shape now, and not in mid-stream."""
+        for framing in FRAMINGS:
+            for coarseness in range(len(RESOLUTIONS)):
+                _tree(self._priors, framing, coarseness, shape)
+
+    def estimate(
+        self, maps: Heatmaps, visibility: np.ndarray, coarseness: int = 0
+    ) -> JointEstimate:
+        framing = "full" if has_legs(visibility) else "upper"
+        tree = _tree(self._priors, framing, coarseness, maps.logits.shape[1:])
+        pool = RESOLUTIONS[coarseness][0]
+        heat = np.exp(maps.logits - maps.logits.max((1, 2), keepdims=True))
+        costs = -np.log(_pooled(heat, visibility, pool, tree.parts))
         marginals = tree.posterior(costs).marginals[:, 0, 0]
-        modes = find_modes(heat, marginals, tree.best(costs).labels, pool, reading.window)
-        unstack(modes, 0.05 * reading.window[3])
+        modes = find_modes(heat, marginals, pool, maps.to_frame)
+        unstack(modes, 0.05 * maps.window[3 - maps.quarters % 2])
         return JointEstimate(modes, heat, marginals)

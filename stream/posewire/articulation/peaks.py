@@ -44,16 +44,17 @@ def _refine(
 
 @kernel
 def find_modes(
-    heat: np.ndarray, marginals: np.ndarray, best: np.ndarray, pool: int, window: np.ndarray
+    heat: np.ndarray, marginals: np.ndarray, pool: int, to_frame: np.ndarray
 ) -> np.ndarray:
-    """Coarse to fine: take each marginal's peaks, the best pose's first, and refine them on the
-    heatmap. A joint outside the tree has its heatmap as its marginal."""
+    """Coarse to fine: take each marginal's peaks, and refine them on the heatmap.
+
+    A joint outside the tree has its heatmap as its marginal."""
     _, height, width = heat.shape
     rows, columns, span = height // pool, width // pool, 2 // pool
     modes = np.zeros((JOINTS, MODES, 4))
     left = np.empty((rows, columns), np.float32)
     weights = np.empty((2, 7))
-    across, down = window[2] / width, window[3] / height
+    cell_px = np.sqrt(abs(to_frame[0, 0] * to_frame[1, 1] - to_frame[0, 1] * to_frame[1, 0]))
     for part in range(JOINTS):
         joint, remaining = ORDER[part], 1.0
         for y in range(rows):
@@ -64,11 +65,7 @@ def find_modes(
                     else pool**2 * heat[joint, y * pool + pool // 2, x * pool + pool // 2]
                 )
         for mode in range(MODES):
-            row, column = (
-                divmod(np.argmax(left), columns)
-                if mode or part >= len(best)
-                else (best[part, 2], best[part, 3])
-            )
+            row, column = divmod(np.argmax(left), columns)
             mass = 0.0
             for y in range(max(0, row - span), min(rows, row + span + 1)):
                 for x in range(max(0, column - span), min(columns, column + span + 1)):
@@ -80,23 +77,18 @@ def find_modes(
                 for x in range(column * pool, (column + 1) * pool):
                     if heat[joint, y, x] > heat[joint, peak_y, peak_x]:
                         peak_x, peak_y = x, y
-            at_x, at_y, spread = _refine(heat[joint], float(peak_x), float(peak_y), weights)
-            at_x, at_y = window[0] + (at_x + 0.5) * across, window[1] + (at_y + 0.5) * down
+            u, v, spread = _refine(heat[joint], float(peak_x), float(peak_y), weights)
+            at_x = to_frame[0, 0] * u + to_frame[0, 1] * v + to_frame[0, 2]
+            at_y = to_frame[1, 0] * u + to_frame[1, 1] * v + to_frame[1, 2]
             slot = mode
             for other in range(mode):  # a slope of a peak already found leads back to it
-                if (
-                    modes[joint, other, 3] > 0
-                    and np.hypot(
-                        (at_x - modes[joint, other, 0]) / across,
-                        (at_y - modes[joint, other, 1]) / down,
-                    )
-                    < 2
-                ):
+                apart = np.hypot(at_x - modes[joint, other, 0], at_y - modes[joint, other, 1])
+                if modes[joint, other, 3] > 0 and apart < 2 * cell_px:
                     slot = min(slot, other)
             if slot == mode:
                 modes[joint, mode, 0] = at_x
                 modes[joint, mode, 1] = at_y
-                modes[joint, mode, 2] = spread * np.sqrt(across * down)
+                modes[joint, mode, 2] = spread * cell_px
             modes[joint, slot, 3] += max(mass, 1e-3)
             remaining -= mass
             if remaining < 0.02:
@@ -127,8 +119,6 @@ def unstack(modes: np.ndarray, apart_px: float) -> None:
             own[kept] += 0.95 * total
 
 
-def heatmap_peaks(likelihoods: np.ndarray, window: np.ndarray) -> np.ndarray:
-    """Each joint's own maximum, (17, 2): the baseline that the tree must beat."""
-    return find_modes(likelihoods, likelihoods[ORDER], np.zeros((0, 5), np.int64), 1, window)[
-        :, 0, :2
-    ]
+def heaviest(modes: np.ndarray) -> np.ndarray:
+    """(17, 2): each joint's likeliest candidate."""
+    return modes[np.arange(JOINTS), modes[:, :, 3].argmax(1), :2]

@@ -1,105 +1,132 @@
-"""The articulation stage: tracks in; for each that gets a crop, a verdict and its joints out."""
+"""The articulation stage: places to look in; what was seen at each out. It decides nothing."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 
-from posewire.articulation import rivals, verification
+from posewire.articulation.facing import Facing
 from posewire.articulation.finder import JointFinder
-from posewire.articulation.turns import take_turns
-from posewire.core.boxes import clipped, cut_at_one_side, longer_side, overlaps
-from posewire.core.messages import Feedback, Frame, Parts, Proposals, Sighting, Track, Tracks
-from posewire.networks.parts import PartNetwork
+from posewire.articulation.reader import NOBODY, Reader
+from posewire.articulation.stillness import Thumbnail
+from posewire.core.boxes import centre, clipped, hull, longer_side, shifted
+from posewire.core.clock import Clock
+from posewire.core.messages import Frame, NetworkKind, Parts, Proposals, Request, Requests, Sighting
+from posewire.core.quality import Effort
 from posewire.settings import Settings
+
+_GAINS_BY_FULL_PX = 48  # anyone smaller has no detail that the light network would miss
+_RECENT_S = 0.25  # how long the last box tells where limbs reach
+_OVERRUN = 1.5  # a look may take this much longer than looks do on average
 
 
 @dataclass
-class _Visit:
-    """The last look at one person."""
+class _Memory:
+    """What is kept from one look at a person to the next."""
 
     time_s: float = -math.inf
-    belief: verification.Belief | None = None  # None if they were not found
+    quarters: int = 0
+    asked: np.ndarray | None = None  # the box
     sighting: Sighting | None = None
-
-
-_NEVER = _Visit()
+    thumbnail: Thumbnail | None = None
+    facing: Facing = field(default_factory=Facing)
 
 
 class ArticulationStage:
     def __init__(self, settings: Settings, *, watched: bool = False) -> None:
         """If `watched`, sightings carry a picture of their marginals."""
-        self._verifies, self._quality = settings.verifies, settings.best_quality
-        needed = (
-            "network" in settings.articulation.weights or settings.condensation.dynamics == "gait"
+        needed = settings.verifies or "network" in settings.articulation.weights
+        needed |= settings.condensation.dynamics == "gait"
+        self._reader = Reader(settings.articulation) if needed else None
+        self.finder = JointFinder(settings.articulation, self._reader, watched=watched)
+        self._memories: dict[int, _Memory] = {}
+        self._clock, self._look_s = Clock(), 0.0
+
+    def step(self, frame: Frame, requests: list[Requests], proposals: list[Proposals]) -> Parts:
+        self._clock.advance(frame.time_ns)
+        parts = Parts(frame=frame.index, time_ns=frame.time_ns, sightings=[])
+        if not requests:
+            return parts
+        asked, left_s = requests[-1], frame.pace.left_s()
+        self.finder.quality = asked.quality
+        if proposals:
+            self.finder.probability = proposals[-1].probability
+        if self._memories.keys() - asked.remembered:
+            self._memories = {
+                key: self._memories[key] for key in self._memories.keys() & asked.remembered
+            }
+            self.finder.keep_only(set(asked.remembered))
+        largest = max((longer_side(each.box) for each in asked.looks), default=0)
+        for done, request in enumerate(asked.looks):
+            if done and frame.pace.left_s() < asked.reserve_s + _OVERRUN * self._look_s:
+                parts.unfinished = len(asked.looks) - done
+                break
+            kind = _network_for(
+                longer_side(request.box), largest, asked.quality.effort, crowd=asked.crowd
+            )
+            if sighting := self._look(frame, request, kind, asked.quality.effort):
+                parts.sightings.append(sighting)
+            else:
+                parts.empty.append(request.key)
+        if frame.pace.budget_s and asked.looks:
+            parts.look_s = (left_s - frame.pace.left_s()) / (len(asked.looks) - parts.unfinished)
+            self._look_s += 0.1 * (parts.look_s - self._look_s)
+        return parts
+
+    def _look(
+        self, frame: Frame, request: Request, kind: NetworkKind, effort: Effort
+    ) -> Sighting | None:
+        memory = self._memories.get(request.key) or _Memory()
+        novelty = memory.thumbnail.novelty(frame.image) if memory.thumbnail else 1.0
+        if memory.sighting and not (novelty or request.fixed or self.finder.learns):
+            return replace(memory.sighting, novelty=0.0)
+        box, elapsed_s = clipped(request.box, frame.size), self._clock.now_s - memory.time_s
+        reading = None
+        if self._reader:
+            reading = self._reader.read(
+                frame,
+                clipped(_with_reach(request.box, memory, elapsed_s), frame.size),
+                memory.quarters,
+                kind,
+                fixed=request.fixed,
+                best=effort == "best",
+            )
+            if not request.fixed:
+                if reading.presence < NOBODY:
+                    frame.check()
+                    self._memories[request.key] = _Memory(quarters=memory.quarters)
+                    return None
+                box = clipped(reading.box, frame.size)
+        found = self.finder.find(frame, request, box, reading, kind)
+        thumbnail = Thumbnail(frame.image, found.window)
+        frame.check()
+        if reading and not self.finder.learns:
+            memory.facing.settle(
+                found.modes, found.visibility, reading.facing, request.approach, elapsed_s
+            )
+        self.finder.finish(frame, found)
+        found.novelty = novelty
+        self._memories[request.key] = _Memory(
+            time_s=self._clock.now_s,
+            quarters=reading.joints.quarters if reading else 0,
+            asked=request.box,
+            sighting=found,
+            thumbnail=thumbnail,
+            facing=memory.facing,
         )
-        self._network = PartNetwork(settings.articulation) if self._verifies or needed else None
-        self._find = JointFinder(settings, watched=watched)
-        self._visits: dict[int, _Visit] = {}
+        return found
 
-    def step(
-        self,
-        frame: Frame,
-        tracks: list[Tracks],
-        proposals: list[Proposals],
-        feedback: list[Feedback],
-        has_time: Callable[[], bool] = lambda: True,
-    ) -> Parts:
-        """`has_time` says whether one more crop would still meet a live frame's deadline."""
-        self._quality = feedback[-1].quality if feedback else self._quality
-        self._find.coarseness = self._quality.coarseness
-        self._find.probability = proposals[-1].probability if proposals else self._find.probability
-        people = tracks[-1].people if tracks else []
-        waited_s = [frame.time_s - self._visits.get(track.id, _NEVER).time_s for track in people]
-        # A first frame, or a photograph, has everyone in it looked at.
-        turns = take_turns(people, waited_s, self._quality.crops if self._visits else len(people))
-        visits: dict[int, _Visit] = {}
-        for track in turns:
-            if not visits or has_time():
-                visits[track.id] = self._look(frame, track)
-        if len(people) > 1:
-            self._settle(visits, people)
-        self._visits |= visits
-        if tracks and len(self._visits) > len(people):
-            remembered = self._visits.keys() & tracks[-1].remembered
-            self._visits = {person: self._visits[person] for person in remembered}
-            self._find.keep_only(remembered)
-        sightings = [visit.sighting for visit in visits.values() if visit.sighting]
-        rejected = [person for person, visit in visits.items() if not visit.sighting]
-        return Parts(frame.index, frame.time_ns, sightings, rejected, len(turns) - len(visits))
 
-    def _look(self, frame: Frame, track: Track) -> _Visit:
-        box, now = clipped(track.box, frame.size), frame.time_s
-        if not (self._network and self._verifies):
-            unjudged = self._network(frame.image, box) if self._network else None
-            return _Visit(now, None, self._find(frame, track, box, 1.0, unjudged))
-        reading, last = self._network(frame.image, box), self._visits.get(track.id, _NEVER)
-        promising = not track.established and reading.presence > 0.5
-        near = longer_side(box) > 0.6 * min(frame.size)  # there are few such, and each matters
-        if promising and overlaps(box[None], reading.box[None])[0].item() < (0.85 if near else 0.6):
-            reading = self._network(frame.image, clipped(reading.box, frame.size))  # better framed
-        box = clipped(reading.box, frame.size)
-        share = longer_side(box) / min(frame.size)
-        odds = verification.log_odds(reading.presence, share)
-        belief = verification.judge(track, odds, last.belief, now - last.time_s)
-        # A sliver at the frame's side may be anything, and a newcomer must show more of themself.
-        sliver = np.count_nonzero(reading.visibility > 0.5) < (1 if track.known else 3)
-        if belief is None or (sliver and cut_at_one_side(box[None], frame.size[0])[0]):
-            return _Visit(now)
-        if not (track.known or (last.belief and last.belief.proven)):
-            belief = verification.unless_vague(belief, reading, share)
-        sighting = self._find(frame, track, box, 1 / (1 + math.exp(-odds)), reading)
-        sighting.proven = belief.proven
-        return _Visit(now, belief, sighting)
+def _network_for(size: float, largest: float, effort: Effort, *, crowd: bool) -> NetworkKind:
+    if effort == "fast" or size < _GAINS_BY_FULL_PX:
+        return "light"
+    return "light" if crowd and effort == "balanced" and size < largest else "full"
 
-    def _settle(self, visits: dict[int, _Visit], people: list[Track]) -> None:
-        earlier = {}
-        for track in people:
-            last = self._visits.get(track.id, _NEVER).sighting
-            if last and track.shown and track.id not in visits:
-                earlier[track.id] = rivals.pose_of(last)
-                earlier[track.id][:, :2] += (track.box - last.box).reshape(2, 2).T @ (1, 0.5)
-        sightings = [visit.sighting for visit in visits.values() if visit.sighting]
-        for person in rivals.settle(sightings, people, earlier):
-            visits[person] = _Visit(visits[person].time_s)
+
+def _with_reach(box: np.ndarray, memory: _Memory, elapsed_s: float) -> np.ndarray:
+    """A track's box is smoothed, and lags arms that open fast; the last one seen does not."""
+    if memory.sighting is None or memory.asked is None or elapsed_s > _RECENT_S:
+        return box
+    travel = centre(box) - centre(memory.asked)
+    return (box + hull(box, shifted(memory.sighting.box, travel / 2))) / 2

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from posewire.core.compiled import inlined, kernel
-from posewire.core.looks import LOOK_SIZE
 from posewire.estimation.branches import DEPTH, FORBIDDEN, Branches
 
 HYPOTHESIS = np.dtype(
@@ -20,15 +19,10 @@ HYPOTHESIS = np.dtype(
         ("box", np.float64, 4),
         ("velocity", np.float64, 4),
         ("covariance", np.float64, (4, 3)),  # of value, of value with velocity, of velocity
-        ("look", np.float32, LOOK_SIZE),
-        ("look_weight", np.float64),
         ("score", np.float64),  # log-likelihood ratio of the history
         ("history", np.int64, DEPTH),  # serial numbers of measurements, newest first; -1 a miss
-        ("born_s", np.float64),
         ("seen_s", np.float64),
-        ("hits", np.int64),
-        ("evidence", np.float64),  # log-odds that this is a person
-        ("certainty", np.float64),  # that it is still the same person
+        ("unrivalled", np.float64),  # the chance that its last match was right
         ("answer", np.bool_),
     ],
     align=True,
@@ -41,16 +35,10 @@ _WANDER = np.array([0.05, 0.05, 0.12, 0.10])  # after one second
 _FIRST_VELOCITY = np.array([0.7, 0.3, 0.05, 0.12])
 _STRAIGHT_S = 2.0  # how long someone who is hidden is expected to keep going
 _TAILS = 7.0  # degrees of freedom: boxes jump more often than a Gaussian allows
-_GATE = -3.0  # a match that gains less is not considered
+_HOPELESS = -9.0  # a gain that no look would make up for
 _NEWCOMER = 5.0  # minus the log density of new and false boxes, in the same units
 _LEAVING = 0.5  # nats a second: someone unseen may have gone
-_RETURNING = -4.0  # the gain of turning up anywhere, after a long absence
-_LONG_ABSENCE_S = 1.0
 _ASKED = 2.0  # the gain from being the track whose crop gave the measurement
-_ALIKE = 0.37  # the distance between two looks that says nothing
-_LOOK_SLOPE = 25.0  # nats for each unit of it
-_LOOK_RANGE = (-6.0, 5.0)
-_LOOK_MEMORY = 20.0
 
 
 class Scan(NamedTuple):
@@ -59,8 +47,6 @@ class Scan(NamedTuple):
     time_s: float
     serial: int  # of the first; the rest follow on
     boxes: np.ndarray  # (n, 4): x, y, width, height
-    scores: np.ndarray
-    looks: np.ndarray
     clear: np.ndarray  # the share of each that nobody hides
     askers: np.ndarray  # the track whose crop gave it, or -1
 
@@ -78,16 +64,6 @@ def _measured(box: np.ndarray, axis: int) -> float:
 @inlined
 def _noise(box: np.ndarray, clear: float, axis: int) -> float:
     return (MEASUREMENT_NOISE[axis] * _size(box) * (2 - clear)) ** 2
-
-
-@kernel
-def look_gain(learned: np.ndarray, seen: np.ndarray) -> float:
-    """The log-likelihood ratio that two looks are of one person."""
-    product = np.float32(0)
-    for i in range(LOOK_SIZE):
-        product += learned[i] * seen[i]
-    gain = _LOOK_SLOPE * (_ALIKE - np.sqrt(max(0.0, 1 - float(product))))
-    return min(_LOOK_RANGE[1], max(_LOOK_RANGE[0], gain))
 
 
 @kernel
@@ -116,19 +92,21 @@ def predict(table: np.ndarray, elapsed_s: float, motion: np.ndarray) -> None:
 
 
 @kernel
-def gains(table: np.ndarray, scan: Scan, expected: np.ndarray) -> np.ndarray:
+def gains(table: np.ndarray, scan: Scan, expected: np.ndarray, oldest_s: float) -> np.ndarray:
     """(rows, measurements): the log-likelihood ratio of a row taking a measurement, against its
-    missing and the measurement being new. `expected` is each row's chance of being measured."""
+    missing and the measurement being new. `expected` is each row's chance of being measured.
+    A row last seen before `oldest_s` takes nothing."""
     out = np.full((len(table), len(scan.boxes)), FORBIDDEN)
     for index in range(len(table)):
         row = table[index]
         box, covariance = row["box"], row["covariance"]
         unseen_s = scan.time_s - row["seen_s"]
-        returning = unseen_s > _LONG_ABSENCE_S and row["look_weight"] >= 5
+        if row["seen_s"] < oldest_s:
+            continue
         reach = 7 * np.sqrt(covariance[0, 0]) + _size(box)
         prior = _NEWCOMER + np.log(expected[index] / (1 - expected[index])) - _LEAVING * unseen_s
         for m in range(len(scan.boxes)):
-            if not returning and abs(scan.boxes[m, 0] - box[0]) > reach + scan.boxes[m, 2]:
+            if abs(scan.boxes[m, 0] - box[0]) > reach + scan.boxes[m, 2]:
                 continue
             seen, distance, volume = scan.boxes[m], 0.0, 1.0
             for axis in range(4):
@@ -136,13 +114,9 @@ def gains(table: np.ndarray, scan: Scan, expected: np.ndarray) -> np.ndarray:
                 distance += (_measured(seen, axis) - box[axis]) ** 2 / variance
                 volume *= 2 * np.pi * variance / _size(seen) ** 2
             gain = prior - 0.5 * np.log(volume) - (_TAILS + 4) / 2 * np.log1p(distance / _TAILS)
-            gain = max(gain, _RETURNING) if returning else gain
-            if gain > _GATE - _LOOK_RANGE[1]:
-                sureness = scan.clear[m] * min(1.0, row["look_weight"] / 2)
-                gain += sureness * look_gain(row["look"], scan.looks[m])
             if scan.askers[m] == row["track"] and unseen_s < 0.3:
                 gain = max(gain, 0.0) + _ASKED
-            if gain > _GATE:
+            if gain > _HOPELESS:
                 out[index, m] = gain
     return out
 
@@ -180,16 +154,6 @@ def _update_filter(row: np.ndarray, scan: Scan, shares: np.ndarray, main: int) -
 
 
 @inlined
-def _learn_look(row: np.ndarray, seen: np.ndarray, clear: float) -> None:
-    weight = 1.0 if clear > 0.85 else 0.01 * (row["look_weight"] < 1)  # only while unoccluded
-    if weight:
-        row["look_weight"] = min(_LOOK_MEMORY, row["look_weight"] + weight)
-        look, rate = row["look"], np.float32(weight / row["look_weight"])
-        for i in range(LOOK_SIZE):
-            look[i] = np.sqrt((1 - rate) * look[i] * look[i] + rate * seen[i] * seen[i])
-
-
-@inlined
 def _unrivalled(table: np.ndarray, gain: np.ndarray, parent: int, m: int) -> float:
     """The chance that a match is right, given its rivals (the cheap JPDA of Fitzgerald 1986)."""
     rivals = 0.0
@@ -208,9 +172,7 @@ def _unrivalled(table: np.ndarray, gain: np.ndarray, parent: int, m: int) -> flo
 
 
 @kernel
-def grow(
-    table: np.ndarray, scan: Scan, gain: np.ndarray, expected: np.ndarray, branches: Branches
-) -> np.ndarray:
+def grow(table: np.ndarray, scan: Scan, gain: np.ndarray, branches: Branches) -> np.ndarray:
     """The next table. A new track is numbered by its first measurement's serial."""
     grown = np.zeros(len(branches.parents), table.dtype)
     for index in range(len(grown)):
@@ -225,43 +187,29 @@ def grow(
             row["history"][age] = row["history"][age - 1] if parent >= 0 else -1
         row["history"][0] = scan.serial + m if measured else -1
         if parent < 0:
-            row["track"], row["born_s"], row["certainty"] = scan.serial + m, scan.time_s, 1.0
-        if measured and (parent < 0 or scan.time_s - row["seen_s"] > _LONG_ABSENCE_S):
+            row["track"], row["unrivalled"] = scan.serial + m, 1.0
             _start_filter(row, scan.boxes[m], scan.clear[m])
         elif shares.sum() > 1e-3:
             _update_filter(row, scan, shares, m)
-        if not measured:
-            row["evidence"] = max(-8.0, row["evidence"] + 0.5 * np.log1p(-expected[parent]))
-            continue
-        if parent >= 0:  # doubt arises at a crossing, and a matching look then removes it
-            odds = (
-                np.exp(0.1 * scan.clear[m] * look_gain(row["look"], scan.looks[m]))
-                * row["certainty"]
-            )
-            row["certainty"] = max(
-                0.01, odds / (odds + 1 - row["certainty"]) * _unrivalled(table, gain, parent, m)
-            )
-        score = min(max(scan.scores[m], 0.02), 0.98)
-        row["evidence"] = min(8.0, max(row["evidence"], 0.0) + np.log(score / (1 - score)))
-        row["seen_s"], row["hits"] = scan.time_s, row["hits"] + 1
-        _learn_look(row, scan.looks[m], scan.clear[m])
+            row["unrivalled"] = _unrivalled(table, gain, parent, m)
+        if measured:
+            row["seen_s"] = scan.time_s
     return grown
 
 
-def unverified(scan: Scan) -> np.ndarray:
-    """A new track for each measurement, with nothing yet to its credit."""
-    count, nobody = len(scan.boxes), np.zeros(0, HYPOTHESIS)
-    starts = Branches(np.full(count, -1), np.eye(count), np.zeros(count), np.ones(count, bool))
-    table = grow(nobody, scan, np.zeros((0, count)), np.zeros(0), starts)
-    table["hits"] = table["evidence"] = 0
-    return table
-
-
 @kernel
-def outlines(table: np.ndarray) -> np.ndarray:
-    """Each row's box as x, y, width, height."""
-    boxes = np.empty((len(table), 4))
-    for index, axis in np.ndindex(len(table), 2):
-        box = table[index]["box"]
-        boxes[index, axis], boxes[index, axis + 2] = box[axis] - box[axis + 2] / 2, box[axis + 2]
-    return boxes
+def answers(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tracks that have an answer; and for each x, y, width, height, the velocity's x and y,
+    the downward speed of the feet in sizes a second, and the position's error in sizes."""
+    tracks, motions, count = np.empty(len(table), np.int64), np.empty((len(table), 8)), 0
+    for row in table:
+        if row["answer"]:
+            box, velocity, motion = row["box"], row["velocity"], motions[count]
+            for axis in range(2):
+                motion[axis], motion[axis + 2] = box[axis] - box[axis + 2] / 2, box[axis + 2]
+                motion[axis + 4] = velocity[axis]
+            motion[6] = (velocity[1] + velocity[3] / 2) / _size(box)
+            motion[7] = np.sqrt(row["covariance"][0, 0]) / _size(box)
+            tracks[count] = row["track"]
+            count += 1
+    return tracks[:count], motions[:count]

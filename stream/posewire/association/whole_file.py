@@ -12,7 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from posewire.association.hypotheses import Scan, look_gain
+from posewire.association.appearance import Appearance
+from posewire.association.evidence import Observation, sigmoid
+from posewire.core.boxes import centre
 from posewire.core.messages import Track, Trajectories
 from posewire.estimation.min_cost_flow import cheapest_paths
 
@@ -22,7 +24,7 @@ _USUAL_VARIANCES = np.square([0.1, 0.1, 0.12, 0.5])
 _CUT_GAP_S, _CUT_CLEAR = 0.35, 0.6
 _LONGEST_GAP_S = 4.0
 _LONGEST_FILL_S = 2.5
-_END_S = 1.0  # how much of a tracklet tells its velocity and look at one end
+_END_S = 1.0  # how much of a tracklet tells its velocity at one end
 _SMOOTH_S = 0.12
 
 
@@ -32,14 +34,14 @@ class _Tracklet:
     frames: list[int] = field(default_factory=list)
     boxes: list[np.ndarray] = field(default_factory=list)  # centre x, centre y, width, height
     scores: list[float] = field(default_factory=list)
-    looks: list[np.ndarray] = field(default_factory=list)
+    appearance: Appearance = field(default_factory=Appearance)
 
 
 class _End(NamedTuple):
     box: np.ndarray
     velocity: np.ndarray
     doubt: float  # the velocity's variance
-    look: np.ndarray
+    appearance: Appearance
 
 
 def _link_cost(tail: _End, head: _End, gap_s: float, carried: np.ndarray) -> float:
@@ -56,7 +58,8 @@ def _link_cost(tail: _End, head: _End, gap_s: float, carried: np.ndarray) -> flo
     )
     surprise = 4.5 * np.log1p((errors**2 / variances).sum() / 5)  # Student's, as for a match
     vagueness = 0.5 * np.log(variances / _USUAL_VARIANCES).sum()
-    return surprise + vagueness + 0.4 * gap_s + _LINK_COST - look_gain(tail.look, head.look)
+    likeness = tail.appearance.likeness(head.appearance.mean)
+    return surprise + vagueness + 0.4 * gap_s + _LINK_COST - likeness
 
 
 class Survey:
@@ -73,14 +76,15 @@ class Survey:
         self._times_s.append(time_s)
         self._motions.append(motion)
 
-    def hear(self, frame: int, scan: Scan, table: np.ndarray) -> None:
-        for m, (x, y, width, height) in enumerate(scan.boxes):
-            self._measurements[scan.serial + m] = (
-                frame,
-                np.array([x + width / 2, y + height / 2, width, height]),
-                scan.scores[m],
-                scan.looks[m].astype(np.float16),
-                scan.clear[m],
+    def hear(self, serial: int, observations: list[Observation], table: np.ndarray) -> None:
+        for number, seen in enumerate(observations, serial):
+            box = np.concatenate([centre(seen.box), seen.box[2:]])
+            self._measurements[number] = (
+                seen.frame,
+                box,
+                sigmoid(seen.odds),
+                seen.look,
+                seen.clear,
             )
         for row in table[table["answer"]]:  # a later answer overrules an earlier one
             self._owners.update(dict.fromkeys(row["history"].tolist(), int(row["track"])))
@@ -101,7 +105,7 @@ class Survey:
             latest[track].frames.append(frame)
             latest[track].boxes.append(box)
             latest[track].scores.append(score)
-            latest[track].looks.append(look)
+            latest[track].appearance.learn(look)
         return tracklets
 
     def _drift(self, box: np.ndarray, first: int, last: int) -> np.ndarray:
@@ -125,12 +129,11 @@ class Survey:
         centres, centred = boxes[:, :2] - drift + drift[end], times - times.mean()
         precision = centred @ centred / 0.06**2 + 1 / 0.7**2
         velocity = centred @ centres / 0.06**2 / precision
-        look = np.sqrt(np.mean(np.square(np.array(tracklet.looks, np.float32)), 0))
         return _End(
             np.concatenate([centres.mean(0) - velocity * times.mean(), boxes[:, 2:].mean(0)]),
             velocity,
             1 / precision,
-            look,
+            tracklet.appearance,
         )
 
     def _links(self, tracklets: list[_Tracklet]) -> dict[tuple[int, int], float]:
@@ -195,15 +198,11 @@ class Survey:
                     outline = np.concatenate([box[:2] - box[2:] / 2, np.maximum(box[2:], 2)])
                     found[frame].append(
                         Track(
-                            identity,
-                            outline,
-                            velocity.copy(),
-                            float(scores.mean()),
-                            1.0,
-                            True,
-                            True,
-                            frame not in measured,
-                            0.0,
+                            id=identity,
+                            box=outline,
+                            velocity=velocity.copy(),
+                            score=float(scores.mean()),
+                            missed=frame not in measured,
                         )
                     )
         return dict(found)

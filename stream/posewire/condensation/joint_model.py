@@ -13,6 +13,7 @@ from posewire.core.skeleton import JOINTS, MIRRORED
 
 BLOCKS = np.array([[1, 2, 3, 4, 0, 0], [5, 6, 7, 8, 9, 10], [11, 12, 13, 14, 15, 16]])  # in pairs
 SLOTS = BLOCKS.shape[1]
+_SPARE = (0, 4)  # the nose has no partner, so it fills two slots; this one carries no weight
 WRONG_WAY = 3 * SLOTS  # a state is x, y and variance for each slot, then this probability
 
 _SWAPPED = 0.15  # how often articulation has a block's left and right the wrong way round
@@ -234,7 +235,8 @@ def observe(
                             restart,
                             chances[way, slot],
                         )
-                straight, crossed = straight * totals[0, slot], crossed * totals[1, slot]
+                if (block, slot) != _SPARE:
+                    straight, crossed = straight * totals[0, slot], crossed * totals[1, slot]
             wrong = state[WRONG_WAY] + turned * (1 - 2 * state[WRONG_WAY])
             agree = wrong * _SWAPPED + (1 - wrong) * (1 - _SWAPPED)
             total = agree * straight + (1 - agree) * crossed

@@ -65,11 +65,12 @@ def _describe(
 
 class PersonFilter:
     def __init__(
-        self, settings: Condensation, first: Sighting, particles: int, time_s: float
+        self, settings: Condensation, first: Sighting, particles: int, time_s: float, stint: int = 0
     ) -> None:
         self._settings, self._dynamics = settings, fitted.load("dynamics")
+        self.stint = stint
         self.particles = ParticleFilter(
-            joint_model.start(first.modes, particles), np.random.default_rng(first.id)
+            joint_model.start(first.modes, particles), np.random.default_rng(0)
         )
         self.estimate = self._heaviest(first.modes)  # x, y, spread
         self._shown = self.estimate.copy()
@@ -85,6 +86,7 @@ class PersonFilter:
     def step(
         self,
         frame: Frame,
+        now_s: float,
         box: np.ndarray,
         travel: np.ndarray,
         camera: np.ndarray,
@@ -95,7 +97,7 @@ class PersonFilter:
         hidden: bool,
     ) -> None:
         """`sighting` comes with the frame that it was made in, which may be an earlier one."""
-        elapsed_s, self._time_s, size = frame.time_s - self._time_s, frame.time_s, longer_side(box)
+        elapsed_s, self._time_s, size = now_s - self._time_s, now_s, longer_side(box)
         joints, memory_s = self.estimate[:, :2].copy(), self._dynamics["memory_s"]
         flow = expected = joint_model.expected_steps(
             joints, self._velocity, travel, camera, memory_s, elapsed_s
@@ -106,7 +108,9 @@ class PersonFilter:
         elif self._settings.evidence:
             flow, mismatch = self._flow.measure(frame.image, box, joints, expected)
             mismatch = mismatch if "flow" in self._settings.evidence else _NO_FLOW
-        if elapsed_s <= 0:
+            if not frame.pace.intact():  # what it followed was another frame
+                self._flow, flow, mismatch = JointFlow(), expected, _NO_FLOW
+        if elapsed_s <= 0:  # their first frame
             return
         field = joint_model.motion_field(
             expected,
@@ -122,8 +126,8 @@ class PersonFilter:
         self.particles.resample(quality.particles)
         joint_model.advance(self.particles.states, joints, field)
         log_likelihoods = self._outline_evidence(frame, size, probability) if not hidden else 0.0
-        lost = -np.expm1(self._settings.refresh_hz * (self.seen_s - frame.time_s))
-        modes = self._take(*sighting, frame.time_s) if sighting else None
+        lost = -np.expm1(self._settings.refresh_hz * (self.seen_s - now_s))
+        modes = self._take(*sighting, now_s) if sighting else None
         if modes is not None:
             uniforms = self.particles.rng.random(
                 (*self.particles.log_weights.shape, joint_model.SLOTS + 1)
@@ -138,7 +142,7 @@ class PersonFilter:
                 elapsed_s,
                 uniforms,
             )
-        elif hidden or frame.time_s - self.seen_s > _STALE_S:
+        elif hidden or now_s - self.seen_s > _STALE_S:
             self._visibility = np.minimum(self._visibility * np.exp(-elapsed_s / _STALE_S), 0.45)
         self.particles.weigh(log_likelihoods)
         moved = joints + field[:, :2]

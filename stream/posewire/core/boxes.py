@@ -52,6 +52,34 @@ def cut_at_one_side(boxes: np.ndarray, frame_width: int) -> np.ndarray:
     return (boxes[:, 0] < near) != (boxes[:, 0] + boxes[:, 2] > frame_width - near)
 
 
+def share_in_view(box: np.ndarray, size: tuple[int, int]) -> float:
+    x, y, width, height = box.tolist()
+    across, down = min(x + width, size[0]) - max(x, 0), min(y + height, size[1]) - max(y, 0)
+    return max(across, 0) * max(down, 0) / (width * height)
+
+
+def leaving(box: np.ndarray, velocity: np.ndarray, frame_width: int) -> bool:
+    """Whether someone upright is at a side of the frame, and moving out."""
+    x, _, width, height = box.tolist()
+    gap = frame_width - x - width if velocity[0] > 0 else x
+    return gap < 0.05 * height and width < 0.6 * height
+
+
+def centre(box: np.ndarray) -> np.ndarray:
+    return box[:2] + box[2:] / 2
+
+
+def shifted(box: np.ndarray, step: np.ndarray) -> np.ndarray:
+    return np.concatenate([box[:2] + step, box[2:]])
+
+
+def hull(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The smallest box that holds both."""
+    (x1, y1, w1, h1), (x2, y2, w2, h2) = first.tolist(), second.tolist()
+    x, y = min(x1, x2), min(y1, y2)
+    return np.array([x, y, max(x1 + w1, x2 + w2) - x, max(y1 + h1, y2 + h2) - y])
+
+
 def longer_side(box: np.ndarray) -> float:
     """What a person's size is taken to be, whether they stand, lie or are seen to the waist."""
     return max(box.tolist()[2:])

@@ -1,47 +1,108 @@
-"""A person's look: colour histograms of their head, torso and legs.
+"""A person's look: the colour of each cell of a standard body, and how well each was seen.
 
-Each holds the square roots of its shares, so that the product of two looks is their
-Bhattacharyya coefficient.
+The cells hang on the joints, so a look changes little with pose, and holds little background.
+Left and right share their cells, so that confusing them does no harm.
 """
 
 import numpy as np
 
 from posewire.core.compiled import kernel
+from posewire.core.skeleton import JOINTS
+from posewire.core.standing import standing_in
 
-LOOK_SIZE = 3 * 64
-# Top, bottom and half-width as shares of the box, and the part's weight in the look.
-_PARTS = np.array([[0.02, 0.16, 0.16, 0.15], [0.18, 0.50, 0.28, 0.5], [0.52, 0.92, 0.24, 0.35]])
-_SAMPLES = 10
-_CHROMA_STEP = 14.0
+CELL_NAMES = (
+    "hair",
+    "face",
+    *(f"{part} {row}" for row in range(4) for part in ("middle", "flanks")),
+    "upper arms",
+    "forearms",
+    *(f"{part} {row}" for part in ("thighs", "shins") for row in range(2)),
+)
+CELLS = len(CELL_NAMES)
+NO_MASK = np.zeros((0, 0), np.uint8)
+
+# A patch is a rectangle on the axis between two points, each the mean of two joints. Its row holds
+# its cell; those four joints; its span along the axis; and its span across it, in torso lengths.
+PATCHES = np.array(
+    [
+        (0, 5, 6, 3, 4, 1.15, 1.45, -0.08, 0.08),
+        (1, 5, 6, 3, 4, 0.7, 1.1, -0.08, 0.08),
+        *(
+            (2 + 2 * row + flank, 5, 6, 11, 12, 0.24 * row, 0.24 * (row + 1), *across)
+            for row in range(4)
+            for flank, across in ((0, (-0.08, 0.08)), (1, (0.08, 0.2)), (1, (-0.2, -0.08)))
+        ),
+        *(
+            (cell, near + side, near + side, far + side, far + side, *along, -half, half)
+            for cell, near, far, along, half in (
+                (10, 5, 7, (0.1, 0.9), 0.05),
+                (11, 7, 9, (0.1, 0.9), 0.04),
+                (12, 11, 13, (0.1, 0.5), 0.08),
+                (13, 11, 13, (0.5, 0.95), 0.06),
+                (14, 13, 15, (0.05, 0.5), 0.05),
+                (15, 13, 15, (0.5, 0.95), 0.04),
+            )
+            for side in (0, 1)
+        ),
+    ]
+)
+_SAMPLES = 4  # each way, in a patch
+_OFF_MASK = 0.15  # what a pixel that the mask denies still counts for
+_GUESSED = np.full(JOINTS, 0.5)  # the visibility of joints that are only assumed
 
 
 @kernel
-def describe(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """(boxes, LOOK_SIZE). Bins are soft, so that a small change of light is a small change."""
-    looks, place = np.zeros((len(boxes), 3, 4, 4, 4), np.float32), np.empty(3)
-    for index, part in np.ndindex(len(boxes), 3):
-        x, y, width, height = boxes[index]
-        top, bottom, reach, weight = _PARTS[part]
-        bins = looks[index, part]
-        for row, column in np.ndindex(_SAMPLES, _SAMPLES):
-            down = y + height * (top + (bottom - top) * (row + 0.5) / _SAMPLES)
-            across = x + width * (0.5 + reach * (2 * (column + 0.5) / _SAMPLES - 1))
-            v = int(min(max(down, 0), image.shape[0] - 1))
-            u = int(min(max(across, 0), image.shape[1] - 1))
-            blue, green, red = float(image[v, u, 0]), float(image[v, u, 1]), float(image[v, u, 2])
-            light = 0.114 * blue + 0.587 * green + 0.299 * red
-            gain = 160 / (light + 80) / _CHROMA_STEP  # dark clothes differ by little
-            place[0] = 0.3 * np.sqrt(light) - 1.3
-            place[1] = 1.5 + gain * (blue - light)
-            place[2] = 1.5 + gain * (red - light)
-            for axis in range(3):
-                place[axis] = min(max(place[axis], 0.0), 2.999)
-            i, j, k = int(place[0]), int(place[1]), int(place[2])
-            for a, b, c in np.ndindex(2, 2, 2):
-                share = (
-                    abs(1 - a - (place[0] - i))
-                    * abs(1 - b - (place[1] - j))
-                    * abs(1 - c - (place[2] - k))
-                )
-                bins[i + a, j + b, k + c] += share * weight / _SAMPLES**2
-    return np.sqrt(looks).reshape(len(boxes), LOOK_SIZE)
+def describe(
+    image: np.ndarray,
+    joints: np.ndarray,
+    visibility: np.ndarray,
+    mask: np.ndarray,
+    window: np.ndarray,
+) -> np.ndarray:
+    """(CELLS, 4): the log of the brightness, two ratios of colours, and a weight from 0 to 1.
+
+    `mask` is the person's probability out of 255, over the box `window`.
+    """
+    sums, counts = np.zeros((CELLS, 4), np.float32), np.zeros(CELLS)
+    torso = np.hypot(
+        joints[5, 0] + joints[6, 0] - joints[11, 0] - joints[12, 0],
+        joints[5, 1] + joints[6, 1] - joints[11, 1] - joints[12, 1],
+    )
+    unit = max(torso / 2, 1.4 * np.hypot(joints[5, 0] - joints[6, 0], joints[5, 1] - joints[6, 1]))
+    for patch in PATCHES:
+        cell, a, b, c, d = int(patch[0]), int(patch[1]), int(patch[2]), int(patch[3]), int(patch[4])
+        x, y = (joints[a, 0] + joints[b, 0]) / 2, (joints[a, 1] + joints[b, 1]) / 2
+        dx, dy = (joints[c, 0] + joints[d, 0]) / 2 - x, (joints[c, 1] + joints[d, 1]) / 2 - y
+        sideways = unit / (np.hypot(dx, dy) + 1e-6)
+        near, far = max(visibility[a], visibility[b]), max(visibility[c], visibility[d])
+        for i in range(_SAMPLES):
+            along = patch[5] + (patch[6] - patch[5]) * (i + 0.5) / _SAMPLES
+            for j in range(_SAMPLES):
+                across = sideways * (patch[7] + (patch[8] - patch[7]) * (j + 0.5) / _SAMPLES)
+                u, v = x + along * dx - across * dy + 0.5, y + along * dy + across * dx + 0.5
+                counts[cell] += 1
+                if not (0 <= u < image.shape[1] and 0 <= v < image.shape[0]):
+                    continue
+                weight = near + min(along, 1.0) * (far - near)
+                row = (v - window[1]) / window[3] * mask.shape[0]
+                column = (u - window[0]) / window[2] * mask.shape[1]
+                if 0 <= row < mask.shape[0] and 0 <= column < mask.shape[1]:
+                    weight *= _OFF_MASK + (1 - _OFF_MASK) * mask[int(row), int(column)] / 255
+                for channel in range(3):
+                    sums[cell, channel] += weight * image[int(v), int(u), channel]
+                sums[cell, 3] += weight
+    for cell in range(CELLS):
+        weight = sums[cell, 3] + 1e-6
+        blue, green, red = sums[cell, 0] / weight, sums[cell, 1] / weight, sums[cell, 2] / weight
+        light = (blue + green + red) / 3 + 24  # the offset quietens the noise of dark clothes
+        sums[cell, 0], sums[cell, 1] = np.log(light), (red - green) / light
+        sums[cell, 2], sums[cell, 3] = ((red + green) / 2 - blue) / light, weight / counts[cell]
+    return sums
+
+
+def describe_boxes(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The looks of people whose joints are not known: they are taken to stand in their boxes."""
+    looks = np.empty((len(boxes), CELLS, 4), np.float32)
+    for look, box in zip(looks, boxes, strict=True):
+        look[:] = describe(image, standing_in(box), _GUESSED, NO_MASK, box)
+    return looks

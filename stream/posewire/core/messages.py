@@ -1,5 +1,9 @@
 """What the stages tell each other. Boxes are x, y, width, height in pixels of the frame."""
 
+import math
+from collections.abc import Callable
+from typing import Literal
+
 import numpy as np
 from msgspec import Struct
 
@@ -9,6 +13,28 @@ from posewire.core.quality import Quality
 
 MODES = 3  # candidates for each joint
 IDENTITY = np.eye(2, 3)  # the motion of a still camera
+NetworkKind = Literal["light", "full"]
+
+
+def then(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One motion of the camera after another."""
+    return second if first is IDENTITY else second @ np.vstack([first, (0, 0, 1)])
+
+
+class OverwrittenError(Exception):
+    """A live frame's pixels were replaced by a later frame's while they were being read."""
+
+
+class Pace(Struct, frozen=True, kw_only=True):
+    """A live frame's claim on time. The default is lock-step, which has all the time it needs."""
+
+    budget_s: float = 0.0
+    period_s: float = 0.0
+    spent_s: Callable[[], float] = lambda: 0.0  # since the capture
+    intact: Callable[[], bool] = lambda: True  # whether the pixels are still this frame's
+
+    def left_s(self) -> float:
+        return self.budget_s - self.spent_s() if self.budget_s else math.inf
 
 
 class Frame(Struct):
@@ -16,6 +42,8 @@ class Frame(Struct):
     time_ns: int  # what motion is timed by; it never runs backwards
     image: np.ndarray  # BGR
     info: FrameInfo = FrameInfo()
+    pace: Pace = Pace()
+    published_ns: int | None = None  # what the pose message says, if not `time_ns`
 
     @property
     def time_s(self) -> float:
@@ -25,31 +53,89 @@ class Frame(Struct):
     def size(self) -> tuple[int, int]:
         return self.image.shape[1], self.image.shape[0]
 
+    def check(self) -> None:
+        """Call this after reading pixels, and before keeping anything that came of them."""
+        if not self.pace.intact():
+            raise OverwrittenError
 
-class Proposals(Struct):
+
+class Proposals(Struct, kw_only=True):
     """From foreground."""
 
     frame: int
     motion: np.ndarray  # (2, 3): where the camera's own motion moved the last frame's pixels
-    probability: np.ndarray | None  # of foreground, 0 to 255, over the frame at low resolution
+    cut: bool = False  # this frame has nothing to do with the last
+    probability: np.ndarray | None = None  # of foreground, 0 to 255, at low resolution
     boxes: np.ndarray  # (n, 4)
     scores: np.ndarray  # (n,)
-    looks: np.ndarray  # (n, LOOK_SIZE)
+    looks: np.ndarray  # (n, CELLS, 4)
 
 
-class Track(Struct):
+class Request(Struct, kw_only=True):
+    """A place for articulation to look."""
+
+    key: int  # the same for each look at one person
+    box: np.ndarray
+    fixed: bool = False  # the box was given, and is not the network's to move or to doubt
+    covered: float = 0.0  # the share of the box that is behind other people
+    approach: float = 0.0  # how fast their feet move down the picture, in their sizes a second
+
+
+class Requests(Struct, kw_only=True):
+    """From association; the most urgent first."""
+
+    frame: int
+    looks: list[Request]
+    remembered: list[int]  # every key that may be asked for again
+    crowd: bool = False
+    quality: Quality
+    reserve_s: float = 0.0  # of the budget, for the stages that follow
+
+
+class Sighting(Struct, kw_only=True):
+    """What one look saw."""
+
+    key: int
+    box: np.ndarray
+    network: NetworkKind = "light"
+    presence: float  # the network's log-odds of there being a person
+    sharpness: float = 0.0  # the log of the heatmaps' peaks
+    novelty: float = 1.0  # 0 if the pixels are those of the last look, up to 1
+    look: np.ndarray
+    modes: np.ndarray  # (17, MODES, 4): x, y, sigma and weight of each joint's candidates
+    visibility: np.ndarray  # (17,)
+    sigma: np.ndarray  # (17,) calibrated error of each joint
+    window: np.ndarray  # the box that `mask` covers
+    mask: np.ndarray  # probability of this person, 0 to 255
+    marginals: np.ndarray | None = None  # a picture of them over `window`, for the viewer
+
+
+class Parts(Struct, kw_only=True):
+    """From articulation."""
+
+    frame: int
+    time_ns: int
+    sightings: list[Sighting]
+    empty: list[int] = []  # keys whose crop held nothing worth finding joints in
+    unfinished: int = 0  # looks that the deadline left no time for
+    look_s: float | None = None  # what each took, when live
+
+
+class Track(Struct, kw_only=True):
+    """Someone to publish."""
+
     id: int
     box: np.ndarray
     velocity: np.ndarray  # pixels a second, without the camera's
-    score: float
-    id_probability: float
-    established: bool  # False for a proposal that articulation has yet to verify
-    shown: bool  # well enough known to be published without new evidence
-    missed: bool  # looked for last time, and not found
+    score: float = 1.0
+    id_probability: float = 1.0
+    missed: bool = False  # looked for, and not found
     covered: float = 0.0  # the share of the box that is behind other people
-    known: bool = True  # has been published
+    fixed: bool = False  # the box was given
     measured: np.ndarray | None = None  # the box as it was seen in this frame, unfiltered
     stint: int = 0  # changes whenever the id's motion starts afresh, as on a return
+    sighting: Sighting | None = None  # if one has come since the last message
+    sighted_frame: int = -1  # which may be an earlier one
     ground: Ground | None = None
     world: World | None = None
 
@@ -57,43 +143,21 @@ class Track(Struct):
 Trajectories = dict[int, list[Track]]  # everyone in a whole file, by frame
 
 
-class Tracks(Struct):
+class Tracks(Struct, kw_only=True):
     """From association; nearest to the camera first."""
 
     frame: int
     people: list[Track]
-    remembered: list[int]  # every id that may yet come back
+    motion: np.ndarray  # the camera's, since the last message
+    quality: Quality
+    # How articulation kept up. If it is silent, that says nothing of the load.
+    answer: Literal["prompt", "late", "silent"] = "prompt"
+    unfinished: int = 0
+    look_s: float | None = None
 
 
-class Sighting(Struct):
-    """One verified person."""
-
-    id: int
-    box: np.ndarray
-    presence: float
-    look: np.ndarray
-    modes: np.ndarray  # (17, MODES, 4): x, y, sigma and weight of each joint's candidates
-    visibility: np.ndarray  # (17,)
-    sigma: np.ndarray  # (17,) calibrated error of each joint
-    window: np.ndarray  # the box that `mask` covers
-    mask: np.ndarray  # probability of this person, 0 to 255
-    proven: bool = True  # if not, they are followed but not yet published
-    marginals: np.ndarray | None = None  # a picture of them over `window`, for the viewer
-
-
-class Parts(Struct):
-    """From articulation."""
-
-    frame: int
-    time_ns: int
-    sightings: list[Sighting]
-    rejected: list[int]  # ids whose crop held nobody, or somebody else
-    unfinished: int = 0  # crops that the deadline left no time for
-    crop_s: float | None = None  # what each took, when live
-
-
-class Feedback(Struct):
-    """From condensation: where people were published, and the quality for the next frame."""
+class Feedback(Struct, kw_only=True):
+    """From condensation: where people were seen, and the quality for the next frame."""
 
     frame: int
     boxes: np.ndarray

@@ -14,3 +14,4 @@ class Quality(Struct, frozen=True):
     detector_period_s: float  # between scans of the same place
     flow: bool = True  # whether joints follow the pixels, or only their own velocity
     effort: Effort = "balanced"
+    makers_model: bool = False  # whether `articulation.model` places the joints

@@ -48,6 +48,10 @@ _LEVELS = np.repeat([0.92, 0.94, 0.93, 0.82, 0.63, 0.48, 0.52, 0.28, 0.04], [1] 
 _ON_AXIS = np.repeat([1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 0.5, 0.3], [1] + [2] * 8)
 
 
+def has_legs(visibility: np.ndarray) -> bool:
+    return max(visibility[KNEES[0] :].tolist()) > 0.4
+
+
 def stature(joints: np.ndarray, known: np.ndarray) -> float:
     """How tall the person would stand, in pixels, judged by their least foreshortened spans."""
     lengths = np.hypot(*(joints[_SPANS[:, 0]] - joints[_SPANS[:, 1]]).T) / _SPAN_LENGTHS

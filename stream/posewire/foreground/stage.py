@@ -1,32 +1,46 @@
 """The foreground stage: a frame in; camera motion, a probability map and proposals out."""
 
+import contextlib
 import math
 
 import cv2
 import numpy as np
 
 from posewire.core.boxes import NO_BOXES, distinct, overlaps
+from posewire.core.clock import Clock
 from posewire.core.errors import PosewireError
-from posewire.core.looks import describe
-from posewire.core.messages import Feedback, Frame, Proposals
+from posewire.core.looks import describe_boxes
+from posewire.core.messages import IDENTITY, Feedback, Frame, Proposals
 from posewire.core.pixels import shrunk
 from posewire.foreground import egomotion
 from posewire.foreground.background import Background
 from posewire.foreground.blobs import blobs, person_shaped
+from posewire.foreground.cuts import Cuts
 from posewire.foreground.detections import read_detections
 from posewire.foreground.schedule import Schedule
 from posewire.networks.detector import Detector, smallest_person, views
 from posewire.settings import Settings
 
-ALL_VIEWS = 10**6
+_ALL_VIEWS, _BUDGET_A_VIEW_S = 10**6, 0.03
 _AREA, _SILHOUETTE_AREA = 160 * 120, 384 * 288  # limbs need more pixels than blobs do
 _NOTHING = np.zeros((0, 5))
 _BLOB_SCORE = 0.25  # weaker than most of the detector's, where a network will verify it
 _SETTLE_S = 1.0  # the background cannot show movement until it has watched for this long
 
 
+def _read_background(path: str) -> np.ndarray:
+    with contextlib.suppress(OSError, cv2.error):
+        if (image := cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)) is not None:
+            return image
+    raise PosewireError(f"cannot read the background picture {path}")
+
+
 class ForegroundStage:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, *, sends_map: bool = True, proposes: bool = True
+    ) -> None:
+        self._sends_map, self._proposes = sends_map, proposes  # the map is most of the message
+        self._clock, self._cuts = Clock(), Cuts()
         self._settings, self._verified = settings.foreground, settings.verifies
         self._given = (
             read_detections(self._settings.detections) if self._settings.detections else None
@@ -36,11 +50,8 @@ class ForegroundStage:
             if self._settings.detector and self._given is None
             else None
         )
-        self._empty_scene = (
-            cv2.imread(self._settings.background) if self._settings.background else None
-        )
-        if self._settings.background and self._empty_scene is None:
-            raise PosewireError(f"cannot read the background picture {self._settings.background}")
+        background = self._settings.background
+        self._empty_scene = _read_background(background) if background else None
         silhouettes = "silhouette" in settings.articulation.weights
         self._area = _SILHOUETTE_AREA if silhouettes or not self._settings.detector else _AREA
         self._quality, self._people, self._size = settings.best_quality, NO_BOXES, (0, 0)
@@ -57,36 +68,45 @@ class ForegroundStage:
         self._background = Background(self._small_size[::-1], self._settings.adapt_s, empty)
         self._schedule = Schedule(views(frame.size, self._settings.smallest_person_px))
         self._grey: np.ndarray | None = None
-        self._time_s = self._disturbed_s = frame.time_s
+        self._disturbed_s, self._people = self._clock.now_s, NO_BOXES
 
-    def step(
-        self, frame: Frame, feedback: list[Feedback], most_views: int = ALL_VIEWS
-    ) -> Proposals:
-        """`most_views` is how many of the detector's views a live frame has time for."""
+    def step(self, frame: Frame, feedback: list[Feedback]) -> Proposals:
         if feedback:
             self._people, self._quality = feedback[-1].boxes, feedback[-1].quality
+        elapsed_s = self._clock.advance(frame.time_ns)
         if frame.size != self._size:
             self._restart(frame)
-        elapsed_s, self._time_s = frame.time_s - self._time_s, frame.time_s
         small, people = shrunk(frame.image, self._small_size), self._people_mask()
+        frame.check()
         motion = self._camera_motion(small, people)
+        moved_as_one = motion.matrix is not IDENTITY and motion.trust > 0.5
+        photographs = frame.info.file_name is not None
+        if cut := self._cuts.is_cut(small, moved_as_one=moved_as_one, photographs=photographs):
+            self._restart(frame)
+            people[:] = 0
+            motion = self._camera_motion(small, people)
         probability, unexplained, changed = self._background.update(
             small, people, motion, elapsed_s
         )
         if changed or motion is not egomotion.STILL:
-            self._disturbed_s = frame.time_s
+            self._disturbed_s = self._clock.now_s
+        found = _NOTHING
         if self._given is not None:
             found = self._given.get(frame.index, _NOTHING)
-        else:
-            found = self._propose(frame, most_views, probability, people, unexplained)
+        elif self._proposes:
+            found = self._propose(frame, probability, people, unexplained)
         boxes = np.ascontiguousarray(found[:, :4])
+        looks = describe_boxes(frame.image, boxes)
+        if not frame.pace.intact():  # the camera's motion is still good, and others add it up
+            found, boxes, looks = found[:0], boxes[:0], looks[:0]
         return Proposals(
-            frame.index,
-            self._in_frame_pixels(motion.matrix),
-            probability,
-            boxes,
-            found[:, 4].copy(),
-            describe(frame.image, boxes),
+            frame=frame.index,
+            motion=self._in_frame_pixels(motion.matrix),
+            cut=cut,
+            probability=probability if self._sends_map else None,
+            boxes=boxes,
+            scores=found[:, 4].copy(),
+            looks=looks,
         )
 
     def _people_mask(self) -> np.ndarray:
@@ -114,22 +134,18 @@ class ForegroundStage:
         )
 
     def _in_frame_pixels(self, matrix: np.ndarray) -> np.ndarray:
-        if matrix is egomotion.IDENTITY:
+        if matrix is IDENTITY:
             return matrix
         return matrix * self._scale[:2, None] / (self._scale[0], self._scale[1], 1)
 
     def _propose(
-        self,
-        frame: Frame,
-        most_views: int,
-        probability: np.ndarray,
-        people: np.ndarray,
-        unexplained: int,
+        self, frame: Frame, probability: np.ndarray, people: np.ndarray, unexplained: int
     ) -> np.ndarray:
         shortest = (
             0.6 * smallest_person(frame.size, self._settings.smallest_person_px) / self._scale[1]
         )
-        blobs_alone, blind = self._detector is None, frame.time_s - self._disturbed_s < _SETTLE_S
+        now_s, budget_s = self._clock.now_s, frame.pace.budget_s
+        blobs_alone, blind = self._detector is None, now_s - self._disturbed_s < _SETTLE_S
         moving = _NOTHING
         if blobs_alone or (unexplained >= shortest and not blind):
             moving = blobs(
@@ -144,9 +160,8 @@ class ForegroundStage:
         period_s = self._quality.detector_period_s if self._verified else 1e-3
         if not len(self._people) and (blind or len(moving)):  # there is time to look harder
             period_s /= 3
-        due = self._schedule.due(
-            frame.time_s, period_s, moving[:, :4].copy(), most_views, blind=blind
-        )
+        most_views = max(1, int(budget_s / _BUDGET_A_VIEW_S)) if budget_s else _ALL_VIEWS
+        due = self._schedule.due(now_s, period_s, moving[:, :4].copy(), most_views, blind=blind)
         if not due:
             return _NOTHING
         found = np.concatenate([self._detector(frame.image, view) for view in due])

@@ -1,96 +1,87 @@
-"""What the part network sees in one person's crop."""
+"""What a part network sees in one person's crop."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from posewire.core.errors import PosewireError
 from posewire.core.fitted import MODELS
-from posewire.core.skeleton import JOINTS, KNEES
-from posewire.networks.crops import CROP_SIZE, crop_window, cut
+from posewire.core.skeleton import JOINTS, MIRRORED
+from posewire.networks.crops import crop_window, cut, to_frame
+from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.session import planes, session
-from posewire.settings import Articulation, CustomModel
 
-HEATMAP_SHAPE = (32, 24)
+LIGHT, FULL = MODELS / "parts.onnx", MODELS / "parts_full.onnx"
+LIGHT_SIZE = (96, 128)  # width, height
+_PRESENCE, _CORNERS, _FACING = JOINTS, slice(JOINTS + 1, JOINTS + 5), JOINTS + 5  # in `facts`
+_MIRRORED_MAPS = [*MIRRORED, JOINTS]
 
 
 class Reading(NamedTuple):
-    window: np.ndarray  # the box of the frame that the maps cover
-    heatmaps: np.ndarray  # (17, 32, 24): log-probabilities, each up to a constant
-    mask: np.ndarray  # (32, 24) logits
+    joints: Heatmaps
+    mask: np.ndarray  # logits over `joints.window`, as it lies in the frame
     visibility: np.ndarray  # (17,)
-    presence: float
+    presence: float  # log-odds that the crop holds a person
+    facing: float | None  # log-odds that they face the camera, from a network that tells
     box: np.ndarray
 
     @property
     def sharpness(self) -> float:
         """The mean log-probability at the peaks of the eight surest heatmaps."""
-        cells = self.heatmaps.reshape(JOINTS, -1)
+        cells = self.joints.logits.reshape(JOINTS, -1)
         totals = np.exp(cells - cells.max(1, keepdims=True)).sum(1)
         return -float(np.log(np.sort(totals)[:8]).mean())
 
-    @property
-    def has_legs(self) -> bool:
-        return max(self.visibility[KNEES[0] :].tolist()) > 0.4
-
 
 class PartNetwork:
-    def __init__(self, settings: Articulation) -> None:
-        self._run = session(
-            Path(settings.parts_model) if settings.parts_model else MODELS / "parts.onnx"
-        )
-        if self._run.output_shapes(CROP_SIZE) != [(1, JOINTS + 1, *HEATMAP_SHAPE), (1, JOINTS + 5)]:
-            raise PosewireError(
-                f"{self._run.path} is not a posewire part network; "
-                "use articulation.model for other models"
-            )
-        self._custom = _CustomHeatmaps(settings.model) if settings.model.path else None
+    """One from the training tools, of any size."""
 
-    def __call__(self, image: np.ndarray, box: np.ndarray) -> Reading:
-        window = crop_window(box)
-        (maps,), (facts,) = self._run(planes(cut(image, window, CROP_SIZE)))
-        x, y, width, height = window.tolist()
-        across, down = width / CROP_SIZE[0], height / CROP_SIZE[1]
-        presence, left, top, right, bottom = facts[JOINTS:].tolist()
-        found = (
-            x + (left + 0.5) * across,
-            y + (top + 0.5) * down,
-            max(right - left, 2) * across,
-            max(bottom - top, 2) * down,
-        )
-        heatmaps = self._custom(image, box, window) if self._custom else maps[:JOINTS]
+    def __init__(self, path: Path) -> None:
+        self._run = session(path)
+        self.size = self._run.input_size or LIGHT_SIZE
+        self.shape = self.size[1] // 4, self.size[0] // 4  # of a heatmap
+        maps = (1, JOINTS + 1, *self.shape)
+        if self._run.output_shapes(self.size) not in ([maps, (1, _FACING + n)] for n in (0, 1)):
+            raise PosewireError(
+                f"{path} is not a posewire part network; use articulation.model for other models"
+            )
+
+    def __call__(
+        self, image: np.ndarray, box: np.ndarray, quarters: int = 0, *, mirrored_too: bool = False
+    ) -> Reading:
+        window = crop_window(box, quarters=quarters)
+        pixels = planes(cut(image, window, self.size, quarters))
+        (maps,), (facts,) = self._run(pixels)
+        if mirrored_too:
+            maps, facts = self._with_mirror(pixels, maps, facts)
+        to_image = to_frame(window, self.size, quarters)
+        (x1, y1), (x2, y2) = (
+            facts[_CORNERS].reshape(2, 2) @ to_image.T[:2] + to_image.T[2]
+        ).tolist()
+        presence = min(max(float(facts[_PRESENCE]), 1e-4), 1 - 1e-4)
         return Reading(
-            window, heatmaps, maps[JOINTS], facts[:JOINTS].astype(float), presence, np.array(found)
+            joints=Heatmaps(window, quarters, maps[:JOINTS]),
+            mask=np.rot90(maps[JOINTS], -quarters) if quarters else maps[JOINTS],
+            visibility=facts[:JOINTS].astype(float),
+            presence=math.log(presence / (1 - presence)),
+            facing=float(facts[_FACING]) if len(facts) > _FACING else None,
+            box=np.array([min(x1, x2), min(y1, y2), max(abs(x2 - x1), 2), max(abs(y2 - y1), 2)]),
         )
 
-
-class _CustomHeatmaps:
-    """A user's model, which gives the usual Gaussian bumps of height up to 1."""
-
-    def __init__(self, model: CustomModel) -> None:
-        self._model, self._run = model, session(Path(model.path))
-        self._mean, self._std = np.array([model.mean, model.std], np.float32)[:, :, None, None]
-        shape = self._run.output_shapes(model.size)[0]
-        if len(shape) != 4 or shape[1] < JOINTS:
-            raise PosewireError(
-                f"{model.path} must give heatmaps of shape (1, 17, height, width), not {shape}"
-            )
-
-    def __call__(self, image: np.ndarray, box: np.ndarray, window: np.ndarray) -> np.ndarray:
-        own = crop_window(box, (self._model.size[0] / self._model.size[1],) * 2)
-        batch = planes(cut(image, own, self._model.size))[
-            :, :: -1 if self._model.channels == "rgb" else 1
-        ]
-        bumps = self._run((batch - self._mean) / self._std)[0][0, :JOINTS]
-        cell, own_cell = window[2:] / HEATMAP_SHAPE[::-1], own[2:] / bumps.shape[:0:-1]
-        to_own = np.column_stack(
-            [np.diag(cell / own_cell), (window[:2] + cell / 2 - own[:2]) / own_cell - 0.5]
-        )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        resampled = np.array(
-            [cv2.warpAffine(bump, to_own, HEATMAP_SHAPE[::-1], flags=flags) for bump in bumps]
-        )
-        # Bumps are wider than errors.
-        return 2 * np.log(np.maximum(resampled, 0.005, dtype=np.float32))
+    def _with_mirror(
+        self, pixels: np.ndarray, maps: np.ndarray, facts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of what the network makes of a crop and of its mirror image."""
+        (other_maps,), (other,) = self._run(np.ascontiguousarray(pixels[..., ::-1]))
+        left, top, right, bottom = other[_CORNERS].tolist()
+        other[_CORNERS] = self.size[0] - 1 - right, top, self.size[0] - 1 - left, bottom
+        other[:JOINTS] = other[MIRRORED]
+        # Probabilities, not logits: where the two disagree, both candidates should live on.
+        both = np.array([maps, other_maps[_MIRRORED_MAPS, :, ::-1]])
+        chances = np.exp(both[:, :JOINTS] - both[:, :JOINTS].max((2, 3), keepdims=True))
+        chances /= chances.sum((2, 3), keepdims=True)
+        maps = both.mean(0)
+        maps[:JOINTS] = np.log(chances.mean(0) + np.float32(1e-12))
+        return maps, (facts + other) / 2

@@ -33,6 +33,9 @@ class Session:
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise PosewireError(f"{path} is not an ONNX model that can be run: {error}") from None
         self._input = self._session.get_inputs()[0].name
+        sides = self._session.get_inputs()[0].shape[2:]
+        fixed = len(sides) == 2 and all(isinstance(side, int) for side in sides)
+        self.input_size: tuple[int, int] | None = (sides[1], sides[0]) if fixed else None
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, batch: np.ndarray) -> list[np.ndarray]:

@@ -2,103 +2,119 @@
 
 import os
 from functools import cache
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from posewire.articulation.stage import ArticulationStage
-from posewire.association import merged
-from posewire.association.stage import AssociationStage
-from posewire.condensation.stage import CondensationStage
-from posewire.core.looks import describe
-from posewire.core.messages import IDENTITY, MODES, Frame, Parts, Proposals, Sighting, Track, Tracks
+from posewire.association import merged, rivals
+from posewire.core.looks import describe_boxes
+from posewire.core.messages import (
+    IDENTITY,
+    MODES,
+    Frame,
+    Parts,
+    Proposals,
+    Request,
+    Requests,
+    Sighting,
+    Track,
+    Tracks,
+)
+from posewire.core.quality import Quality
 from posewire.core.skeleton import JOINTS
 from posewire.demo.world import demo_scene
-from posewire.foreground.stage import ForegroundStage
+from posewire.runtime.graph import STEPS
+from posewire.runtime.stages import Surroundings, make_stage
 from posewire.settings import GroundPlane, Settings
+
+_FRAMES = 3
 
 
 @cache
-def script() -> list[tuple[Frame, Proposals, Tracks, Parts]]:
-    """Three frames, with a true message from every stage. Two of the people overlap."""
+def _scene() -> tuple[np.ndarray, np.ndarray, list[Sighting]]:
     image, truth = demo_scene((320, 240)).render(0.0)
-    looks, tracks, sightings = describe(image, truth.boxes), [], []
-    for index, (box, joints, look) in enumerate(
+    looks, sightings = describe_boxes(image, truth.boxes), []
+    for key, (box, joints, look) in enumerate(
         zip(truth.boxes, truth.joints, looks, strict=True), 1
     ):
         modes = np.zeros((JOINTS, MODES, 4))
         modes[:, 0, :2], modes[:, 0, 2:] = joints, 1
-        tracks.append(
-            Track(index, box.copy(), np.array([40.0, 0]), 0.9, 1.0, True, True, False, 0.0)
+        sighting = Sighting(
+            key=key,
+            box=box.copy(),
+            presence=8.0,
+            sharpness=-1.0,
+            look=look,
+            modes=modes,
+            visibility=np.ones(JOINTS),
+            sigma=np.ones(JOINTS),
+            window=box.copy(),
+            mask=np.full((32, 24), 128, np.uint8),
         )
-        sightings.append(
-            Sighting(
-                index,
-                box.copy(),
-                0.9,
-                look,
-                modes,
-                np.ones(JOINTS),
-                np.ones(JOINTS),
-                box.copy(),
-                np.full((32, 24), 128, np.uint8),
-            )
+        sightings.append(sighting)
+    return image, truth.boxes, sightings
+
+
+def script(index: int, quality: Quality) -> tuple[Frame, dict[str, list[Any]]]:
+    """A frame, and a true message about it on every topic that a stage hears."""
+    image, boxes, sightings = _scene()
+    frame = Frame(index, index * 10**8, np.roll(image, 2 * index, axis=1))
+    looks = [Request(key=each.key, box=each.box) for each in sightings[::3]]
+    people = [
+        Track(
+            id=each.key,
+            box=each.box,
+            velocity=np.array([40.0, 0]),
+            sighting=each,
+            sighted_frame=index,
         )
-    proposals = Proposals(
-        0, IDENTITY, np.zeros((12, 16), np.uint8), truth.boxes, np.full(len(looks), 0.9), looks
-    )
-    return [
-        (
-            Frame(index, index * 10**8, np.roll(image, 2 * index, axis=1)),
-            replace(proposals, frame=index),
-            Tracks(index, tracks, []),
-            Parts(index, index * 10**8, sightings, []),
-        )
-        for index in range(3)
+        for each in sightings
     ]
-
-
-def _foreground(settings: Settings) -> None:
-    stage = ForegroundStage(
-        replace(settings, foreground=replace(settings.foreground, detections=""))
+    proposals = Proposals(
+        frame=index,
+        motion=IDENTITY,
+        probability=np.zeros((12, 16), np.uint8),
+        boxes=boxes,
+        scores=np.full(len(boxes), 0.9),
+        looks=np.array([each.look for each in sightings]),
     )
-    for frame, *_ in script():
-        stage.step(frame, [])
+    return frame, {
+        "feedback": [],
+        "proposals": [proposals],
+        "requests": [
+            Requests(frame=index, looks=looks[: 2 - index], remembered=[], quality=quality)
+        ],
+        "parts": [Parts(frame=index, time_ns=frame.time_ns, sightings=sightings)],
+        "tracks": [Tracks(frame=index, people=people, motion=IDENTITY, quality=quality)],
+    }
 
 
-def _association(settings: Settings) -> None:
-    stage = AssociationStage(replace(settings, ground=GroundPlane()))
-    for frame, proposals, _, parts in script():
-        stage.step(frame, [proposals], [parts] if frame.index else [])
-    merged.split(proposals.boxes, proposals.boxes)  # for when articulation falls silent
+def _rare_paths_of_association() -> None:
+    _, boxes, (sighting, *_) = _scene()
+    pose = rivals.pose_of(sighting, sighting.box)
+    merged.split(boxes, boxes)
+    rivals.sameness(pose, pose, 1.0)
+    rivals.return_borrowed(sighting.modes.copy(), sighting.visibility.copy(), pose, 1.0)
 
 
-def _articulation(settings: Settings) -> None:
-    frame, proposals, tracks, _ = script()[0]
-    ArticulationStage(settings).step(
-        frame, [replace(tracks, people=tracks.people[::3])], [proposals], []
-    )
-
-
-def _condensation(settings: Settings) -> None:
-    stage = CondensationStage(settings)
-    for frame, proposals, tracks, parts in script():
-        stage.step(frame, [proposals], [tracks], [parts], settings.best_quality)
-
-
-_REHEARSALS = {
-    "foreground": _foreground,
-    "association": _association,
-    "articulation": _articulation,
-    "condensation": _condensation,
-}
 _done: set[tuple[int, str, bytes]] = set()
 
 
-def rehearse(stage: str, settings: Settings) -> None:
+def rehearse(name: str, settings: Settings) -> None:
     """Once in a process for each stage and settings. A forked node does it again, to take its own
     copies of the memory that it will write to."""
-    if (key := (os.getpid(), stage, msgspec.json.encode(settings))) not in _done:
-        _REHEARSALS[stage](settings)
-        _done.add(key)
+    if (key := (os.getpid(), name, msgspec.json.encode(settings))) in _done:
+        return
+    foreground = replace(settings.foreground, detections="")
+    stage = make_stage(
+        name, replace(settings, foreground=foreground, ground=GroundPlane()), Surroundings()
+    )
+    for index in range(_FRAMES):
+        frame, messages = script(index, settings.best_quality)
+        for step in (each for each in STEPS if each.stage == name):
+            getattr(stage, step.method)(frame, *(messages[each.topic] for each in step.inputs))
+    if name == "association":
+        _rare_paths_of_association()
+    _done.add(key)

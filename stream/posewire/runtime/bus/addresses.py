@@ -10,7 +10,7 @@ import zmq
 from posewire.runtime.bus.topics import NODES, TOPICS
 from posewire.settings import Section, about
 
-_SHARED = [name for name, topic in TOPICS.items() if topic.publisher in NODES]
+_SHARED = [name for name, topic in TOPICS.items() if topic.subscribers]
 
 
 class Bus(Section, frozen=True):

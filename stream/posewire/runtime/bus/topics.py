@@ -5,9 +5,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from posewire.core.camera import FrameInfo
-from posewire.core.messages import Feedback, Parts, Proposals, Tracks
+from posewire.core.messages import Feedback, Parts, Proposals, Requests, Tracks
+from posewire.runtime.graph import STAGES, publisher_of, subscribers_of
 
-STAGES = ("foreground", "association", "articulation", "condensation")
 NODES = ("capture", *STAGES)
 
 
@@ -60,13 +60,18 @@ class Topic(NamedTuple):
     subscribers: tuple[str, ...]  # outputs join these
 
 
+def _between_stages(name: str, kind: type | None, *others: str) -> Topic:
+    return Topic(kind, publisher_of(name), (*others, *subscribers_of(name)))
+
+
 TOPICS = {
     "frames": Topic(FrameNotice, "capture", STAGES),
-    "proposals": Topic(Proposals, "foreground", ("association", "articulation", "condensation")),
-    "tracks": Topic(Tracks, "association", ("articulation", "condensation")),
-    "parts": Topic(Parts, "articulation", ("association", "condensation")),
-    "feedback": Topic(Feedback, "condensation", ("capture", "foreground", "articulation")),
-    "poses": Topic(None, "condensation", ()),
+    "proposals": _between_stages("proposals", Proposals),
+    "tracks": _between_stages("tracks", Tracks),
+    "parts": _between_stages("parts", Parts),
+    "feedback": _between_stages("feedback", Feedback, "capture"),
+    "requests": _between_stages("requests", Requests),
+    "poses": _between_stages("poses", None),
     "status": Topic(list[Status], "launcher", ()),
 }
 END = b""  # on `frames` and `poses`: the source has ended

@@ -1,0 +1,90 @@
+"""Frames one person for the networks, and chooses which of them look."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from posewire.articulation.peaks import heaviest
+from posewire.core.boxes import clipped, longer_side, overlaps
+from posewire.core.messages import Frame, NetworkKind
+from posewire.core.skeleton import ELBOWS, HIPS, WRISTS, flesh_corners, lean
+from posewire.networks.heatmaps import Heatmaps
+from posewire.networks.makers import MakersModel
+from posewire.networks.parts import FULL, LIGHT, LIGHT_SIZE, PartNetwork, Reading
+from posewire.settings import Articulation
+
+NOBODY = -3.5  # a presence so low that the joints are not worth finding
+_WELL_FRAMED = 0.6  # the overlap of the box that was cropped with the one that was found
+_LEANS_OVER = 0.95  # radians; a little over half a quarter turn, so that a crop does not waver
+_SURE_PEAK = 0.6  # of a maker's heatmap
+_ARMS = ELBOWS + WRISTS
+
+
+class Reader:
+    def __init__(self, settings: Articulation) -> None:
+        own = Path(settings.parts_model) if settings.parts_model else None
+        self.networks: dict[NetworkKind, PartNetwork] = {
+            "light": PartNetwork(own or LIGHT),
+            "full": PartNetwork(own or (LIGHT if settings.effort == "fast" else FULL)),
+        }
+        self.makers = MakersModel(settings.model) if settings.model.path else None
+        self._turns = settings.on_joints  # the tree of limbs has angles of its own
+
+    def kind_of(self, wanted: NetworkKind) -> NetworkKind:
+        """Which of our networks the one in use is like, should it be the user's own."""
+        return "light" if self.networks[wanted].size == LIGHT_SIZE else "full"
+
+    def read(
+        self,
+        frame: Frame,
+        box: np.ndarray,
+        quarters: int,
+        kind: NetworkKind,
+        *,
+        fixed: bool,
+        best: bool,
+    ) -> Reading:
+        """Looks a second time if the first crop cut the person, or had them on their side."""
+        network = self.networks[kind]
+        reading = network(frame.image, box, quarters, mirrored_too=best)
+        if reading.presence < NOBODY:
+            return reading
+        turned = _quarters(reading) if self._turns else 0
+        found = box if fixed else clipped(reading.box, frame.size)
+        union, inside = overlaps(found[None], np.array([box, reading.joints.window]))
+        if turned == quarters and union[0, 0] > _WELL_FRAMED and inside[0, 1] > 0.97:
+            return reading
+        second = network(frame.image, found, turned, mirrored_too=best)
+        return second if turned == quarters or second.sharpness > reading.sharpness else reading
+
+    def by_makers(
+        self, image: np.ndarray, box: np.ndarray, reading: Reading, *, mirrored_too: bool
+    ) -> tuple[Heatmaps, np.ndarray]:
+        """The heatmaps of `articulation.model`, and the visibility that both models agree on."""
+        assert self.makers is not None
+        maps, peaks = self.makers(image, box, reading.joints.quarters, mirrored_too=mirrored_too)
+        return maps, np.sqrt(reading.visibility * np.clip(peaks / _SURE_PEAK, 0, 1))
+
+    def with_closer_arms(self, frame: Frame, reading: Reading, modes: np.ndarray) -> Heatmaps:
+        """The heatmaps with a second opinion on the arms, from a crop of the upper body alone."""
+        upper = np.arange(len(modes)) <= HIPS[1]
+        corners = flesh_corners(heaviest(modes), upper, 1.5 * longer_side(reading.box))
+        box = clipped(np.concatenate([corners[:2], corners[2:] - corners[:2]]), frame.size)
+        close = self.networks["full"](frame.image, box, reading.joints.quarters)
+        logits = reading.joints.logits.copy()
+        logits[_ARMS] = (logits[_ARMS] + close.joints.over(reading.joints, _ARMS)) / 2
+        return reading.joints._replace(logits=logits)
+
+
+def _quarters(reading: Reading) -> int:
+    """The turn that sets the person upright, by the peaks of their heatmaps."""
+    maps = reading.joints
+    rows, columns = np.divmod(
+        maps.logits.reshape(len(maps.logits), -1).argmax(1), maps.logits.shape[2]
+    )
+    cell = np.abs(maps.to_frame[:, :2]).sum(0)
+    angle = lean(np.column_stack([columns, rows]) * cell, reading.visibility**2)
+    if abs(angle) < _LEANS_OVER:
+        return maps.quarters
+    return (maps.quarters + round(angle / (math.pi / 2))) % 4

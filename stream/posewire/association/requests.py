@@ -1,0 +1,98 @@
+"""Where articulation should look in this frame, when there are more places than time."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from posewire.association.entry import Entry, State
+from posewire.core.boxes import longer_side, overlaps, stacked
+from posewire.core.messages import Proposals, Request
+
+CROWD = 3  # more people than this
+_RETRY_S = 0.06  # between looks for someone who was not found
+_REST_S = 0.12  # between looks at someone who is still, and in the background
+_PENDING_S = 0.3  # how long a proposal waits for its look
+_ANSWER_S = 0.5  # how long a look is waited for
+_DISTRUST_S = 1.0  # how long a weak proposal that came to nothing is not tried again
+_STRONG, _WEAK = 0.5, 0.35  # the detector's scores
+
+
+class Proposal(NamedTuple):
+    time_s: float
+    box: np.ndarray
+    score: float
+
+
+def _need(entry: Entry, now_s: float, largest: float) -> float:
+    """It grows with the wait, so nobody starves."""
+    waited_s = now_s - entry.asked_s
+    if entry.state is State.CANDIDATE:  # one that has long been doubtful is seldom worth a look
+        return (
+            0.5 if waited_s > 0.3 * (entry.asked_s - entry.born_s) or entry.waiting_since_s else 0.0
+        )
+    if entry.state is not State.CONFIRMED:
+        return 0.7 * waited_s if waited_s > _RETRY_S else 0.0
+    size = longer_side(entry.box)
+    speed = math.hypot(*entry.velocity.tolist()) / size
+    if size < 0.6 * largest and speed < 0.15 and waited_s < _REST_S:
+        return 0.0
+    return min(waited_s, 1.0) * (1 + speed + size / largest) + 1e-6
+
+
+class Queue:
+    def __init__(self, keys: Iterator[int]) -> None:
+        self._keys = keys
+        self._pending: list[Proposal] = []
+        self._distrusted: list[Proposal] = []
+        self.asked: dict[int, Proposal] = {}  # by key
+
+    def propose(self, found: Proposals, followed: list[Entry], now_s: float) -> None:
+        """Keeps those that are neither someone `followed`, nor lately found empty."""
+        self._distrusted = [each for each in self._distrusted if now_s - each.time_s < _DISTRUST_S]
+        known = [each.box for each in followed] + [each.box for each in self._pending]
+        union, inside = overlaps(found.boxes, stacked(known))
+        weak = (found.scores < _WEAK)[:, None]
+        explained = ((union > 0.5) | (weak & ((union > 0.3) | (inside > 0.8)))).any(1)
+        tried = overlaps(found.boxes, stacked([each.box for each in self._distrusted]))[0] > 0.6
+        for index in np.flatnonzero(~explained & (~tried.any(1) | (found.scores > _STRONG))):
+            self._pending.append(Proposal(now_s, found.boxes[index], float(found.scores[index])))
+
+    def distrust(self, key: int) -> None:
+        if proposal := self.asked.get(key):
+            self._distrusted.append(proposal)
+
+    def next_looks(
+        self, sought: list[Entry], now_s: float, most: int, *, fixed: bool
+    ) -> list[Request]:
+        """The most needy first."""
+        self._pending = [each for each in self._pending if now_s - each.time_s < _PENDING_S]
+        self.asked = {
+            key: each
+            for key, each in self.asked.items()
+            if now_s - each.time_s < _ANSWER_S + _PENDING_S
+        }
+        largest = max((longer_side(each.box) for each in sought if each.published), default=1.0)
+        needs: list[tuple[float, Entry | Proposal]] = [
+            *((_need(each, now_s, largest), each) for each in sought),
+            *((0.1 + each.score, each) for each in self._pending),
+        ]
+        looks = []
+        for need, place in sorted(needs, key=lambda each: -each[0])[:most]:
+            if isinstance(place, Proposal):
+                self._pending = [each for each in self._pending if each is not place]
+                self.asked[key := next(self._keys)] = place
+                looks.append(Request(key=key, box=place.box))
+            elif need > 0:
+                place.asked_s = now_s
+                looks.append(
+                    Request(
+                        key=place.key,
+                        box=place.box,
+                        fixed=fixed,
+                        covered=place.covered,
+                        approach=place.approach,
+                    )
+                )
+        return looks

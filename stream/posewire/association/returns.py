@@ -1,0 +1,30 @@
+"""Whether a newcomer is someone who was lost."""
+
+import math
+
+from posewire.association.entry import Entry
+from posewire.association.numbers import Numbers
+from posewire.core.boxes import cut_at_one_side
+
+
+def likeliest(
+    newcomer: Entry, absent: list[Entry], place_odds: list[float], numbers: Numbers
+) -> tuple[Entry | None, float]:
+    """Who they most resemble, and the log-odds of that against every other explanation."""
+    if not absent:
+        return None, -math.inf
+    anywhere = numbers.anywhere - math.log(len(absent))
+    claims = [
+        max(place, anywhere) + each.appearance.likeness(newcomer.appearance.mean)
+        for each, place in zip(absent, place_odds, strict=True)
+    ]
+    best = claims.index(max(claims))
+    rivals = sum(math.exp(claim) for index, claim in enumerate(claims) if index != best)
+    # Between two who fit, the likelier still beats a new id.
+    return absent[best], claims[best] - math.log1p(min(rivals, math.exp(claims[best]) / 2))
+
+
+def in_doubt(newcomer: Entry, odds: float, frame_width: int, numbers: Numbers) -> bool:
+    """Someone who comes round the frame's side is seen in part, so no first look rules them out."""
+    entering = bool(cut_at_one_side(newcomer.box[None], frame_width)[0])
+    return odds < numbers.sure_return and (odds > -numbers.sure_return or entering)

@@ -1,0 +1,164 @@
+"""The one owner of people: who exists, who is published, and under which id.
+
+docs/architecture.md draws its states. It is told what was found and missed, and then rules.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from posewire.association import returns
+from posewire.association.appearance import Appearance
+from posewire.association.entry import Entry, State
+from posewire.association.evidence import Observation, logit, sigmoid
+from posewire.association.numbers import Numbers
+from posewire.core.boxes import leaving, share_in_view
+
+IDS_A_START = 1_000_000
+_MOSTLY_IN_VIEW = 0.85
+
+PlaceOdds = Callable[[Entry, list[Entry]], list[float]]
+
+
+class Roster:
+    def __init__(self, numbers: Numbers, place_odds: PlaceOdds, restarts: int = 0) -> None:
+        """`place_odds` says, by motion alone, how well a newcomer fits each of some lost people."""
+        self.entries: list[Entry] = []
+        self.numbers, self._place_odds = numbers, place_odds
+        self._ids, self.keys = itertools.count(1 + restarts * IDS_A_START), itertools.count(1)
+        self.now_s = self._before_s = 0.0
+        self._size, self._afresh = (0, 0), True
+
+    def begin(self, now_s: float, size: tuple[int, int]) -> None:
+        self._afresh = False
+        self._before_s, self.now_s, self._size = self.now_s, now_s, size
+
+    def cut(self, *, forget: bool) -> None:
+        """Nobody is carried over a cut; but unless it is to `forget`, they may be known again."""
+        self.entries = [each for each in self.entries if each.id and not forget]
+        for entry in self.entries:
+            entry.track, entry.state = None, State.LOST
+        self._afresh = True
+
+    def unfound_s(self, entry: Entry) -> float:
+        """Up to the last frame, so that however low the frame rate, one more look is due."""
+        return self._before_s - entry.found_s
+
+    def accepts(self, observation: Observation, asker: Entry | None) -> bool:
+        """Whether a look found anybody. One poor look does not end someone who is confirmed."""
+        if asker and asker.state is State.CONFIRMED:
+            return observation.odds > self.numbers.glimpse
+        return observation.odds + observation.backing > self.numbers.dismiss
+
+    def enrol(self, track: int, observation: Observation) -> Entry:
+        odds = observation.odds + observation.backing
+        entry = Entry(
+            track=track,
+            key=next(self.keys),
+            box=observation.box,
+            score=odds,
+            backing=observation.backing,
+            looks=1.0,
+            born_s=self.now_s,
+            found_s=self.now_s,
+            asked_s=self.now_s,
+            observation=observation,
+        )
+        entry.appearance.learn(observation.look)
+        self.entries.append(entry)
+        return entry
+
+    def found(
+        self, entry: Entry, observation: Observation, likeness: float, unrivalled: float
+    ) -> None:
+        """The score is a running mean, not a sum: one look mostly repeats the last, and a picture
+        that has not changed says nothing new at all."""
+        numbers, elapsed_s = self.numbers, self.now_s - entry.found_s
+        entry.looks += observation.novelty
+        rate = max(1 / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s))
+        odds = observation.odds + (0.0 if entry.id else entry.backing)
+        entry.score += observation.novelty * rate * (numbers.agreement * odds - entry.score)
+        weight = observation.novelty * min(1.0, elapsed_s / numbers.sameness_s)
+        sameness = min(entry.sameness, numbers.sameness_cap)
+        sameness = logit(sigmoid(sameness) * unrivalled, most=0.9999) + weight * likeness
+        entry.sameness = min(sameness, numbers.sameness_cap)
+        entry.found_s, entry.missed, entry.observation = self.now_s, False, observation
+        due = self.now_s - entry.learned_s >= numbers.learn_s and observation.clear > numbers.clear
+        if observation.novelty and (not entry.id or (due and entry.sameness > 0)):
+            entry.appearance.learn(observation.look)
+            entry.learned_s = self.now_s
+
+    def missed(self, entry: Entry) -> None:
+        entry.missed = True
+
+    def rule(self) -> None:
+        for entry in [each for each in self.entries if each.id]:
+            entry.state = self._next_of_known(entry)
+            if entry.state is State.CONFIRMED and entry.sameness < self.numbers.disown:
+                self._disown(entry)
+        # The surest first, so that they get the lower ids and the first claim on lost ones.
+        for entry in sorted((each for each in self.entries if not each.id), key=lambda e: -e.score):
+            entry.state = self._next_of_candidate(entry)
+        self.entries = [each for each in self.entries if each.state is not State.GONE]
+
+    def _next_of_known(self, entry: Entry) -> State:
+        numbers = self.numbers
+        unfound = entry.missed or entry.track is None or self.unfound_s(entry) > numbers.patience_s
+        if not unfound and entry.score > (numbers.stay if entry.published else 0.0):
+            entry.stint += entry.state is State.LOST
+            entry.confirmed_s = entry.found_s
+            return State.CONFIRMED
+        absent_s, lived_s = self.now_s - entry.confirmed_s, entry.confirmed_s - entry.born_s
+        if unfound and entry.published and self._may_coast(entry, absent_s, lived_s):
+            return State.COASTING
+        # Someone glimpsed is not worth remembering for as long as someone who stayed.
+        remembered_s = min(numbers.memory_s, 2 * numbers.search_s + 8 * lived_s)
+        return State.LOST if self._before_s - entry.confirmed_s <= remembered_s else State.GONE
+
+    def _may_coast(self, entry: Entry, absent_s: float, lived_s: float) -> bool:
+        return (
+            entry.track is not None
+            and absent_s <= min(self.numbers.coast_s, lived_s / 2)
+            and entry.doubt < self.numbers.well_known
+            and share_in_view(entry.box, self._size) > _MOSTLY_IN_VIEW
+            and not leaving(entry.box, entry.velocity, self._size[0])
+        )
+
+    def _next_of_candidate(self, entry: Entry) -> State:
+        numbers = self.numbers
+        if entry.missed or entry.track is None or self.unfound_s(entry) > numbers.patience_s:
+            return State.GONE
+        if entry.score <= numbers.confirm:
+            return State.CANDIDATE
+        if entry.waiting_since_s is None:
+            entry.waiting_since_s = self.now_s
+        absent = [
+            each
+            for each in self.entries
+            if each.state in (State.COASTING, State.LOST) and each.confirmed_s < entry.born_s
+        ]
+        elder, odds = returns.likeliest(entry, absent, self._place_odds(entry, absent), numbers)
+        may_wait = (
+            not self._afresh
+            and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s
+        )
+        if may_wait and elder and returns.in_doubt(entry, odds, self._size[0], numbers):
+            return State.CANDIDATE
+        if elder and odds > 0:
+            entry.id, entry.stint, entry.sameness = elder.id, elder.stint + 1, odds
+            entry.appearance, entry.born_s, elder.state = elder.appearance, elder.born_s, State.GONE
+        else:
+            entry.id, entry.sameness = next(self._ids), numbers.sameness_cap
+        entry.confirmed_s = entry.found_s
+        return State.CONFIRMED
+
+    def _disown(self, entry: Entry) -> None:
+        """The track has slid on to someone else. The id is lost, and the body is a newcomer."""
+        assert entry.observation is not None
+        lost = replace(entry, track=None, key=next(self.keys), state=State.LOST)
+        lost.confirmed_s = self._before_s
+        self.entries.append(lost)
+        entry.id, entry.state, entry.appearance = 0, State.CANDIDATE, Appearance()
+        entry.born_s, entry.waiting_since_s, entry.backing = self.now_s, None, 0.0
+        entry.appearance.learn(entry.observation.look)

@@ -1,0 +1,223 @@
+"""The default path, with scripted evidence in place of the networks."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from posewire.association.entry import State
+from posewire.association.evidence import features
+from posewire.association.stage import AssociationStage
+from posewire.core.boxes import overlaps, stacked
+from posewire.core.looks import NO_MASK, describe, describe_boxes
+from posewire.core.messages import IDENTITY, MODES, Frame, Parts, Proposals, Sighting
+from posewire.core.standing import standing_in
+from posewire.settings import Settings
+
+RED, BLUE, GREEN = (30, 30, 200), (200, 60, 30), (60, 170, 60)
+CLEAR = 6.0  # odds
+
+
+class Body(NamedTuple):
+    x: float
+    colour: tuple = RED
+    odds: float = CLEAR  # what a look at it comes to
+    novelty: float = 1.0
+
+    @property
+    def box(self):
+        return np.array([self.x, 60.0, 40, 100])
+
+
+class Script:
+    """Plays foreground and articulation: it proposes every body, and a look finds the nearest."""
+
+    def __init__(self, fps=10):
+        self.stage, self.fps, self.index = AssociationStage(Settings(), print), fps, -1
+        self.delayed = []
+
+    def sighting(self, key, body, image):
+        joints, modes = standing_in(body.box), np.zeros((17, MODES, 4))
+        modes[:, 0, :2], modes[:, 0, 2:] = joints, 1
+        seen = Sighting(
+            key=key,
+            box=body.box,
+            presence=0.0,
+            novelty=body.novelty,
+            look=describe(image, joints, np.ones(17), NO_MASK, body.box),
+            modes=modes,
+            visibility=np.ones(17),
+            sigma=np.ones(17),
+            window=body.box,
+            mask=NO_MASK,
+        )
+        weights = self.stage.roster.numbers.weights[seen.network]
+        seen.presence = (body.odds - weights @ features(seen, (640, 240))) / weights[0]
+        return seen
+
+    def show(self, *bodies, also_proposed=(), cut=False, late=False, silent=False):
+        """One frame. Returns the published people by id."""
+        self.index += 1
+        image = np.full((240, 640, 3), 128, np.uint8)
+        for body in bodies:
+            image[60:160, max(0, int(body.x)) : int(body.x) + 40] = body.colour
+        frame = Frame(self.index, round(self.index * 1e9 / self.fps), image)
+        real = stacked([body.box for body in bodies])
+        boxes = np.vstack([real, *also_proposed])
+        proposals = Proposals(
+            frame=self.index,
+            motion=IDENTITY,
+            cut=cut,
+            boxes=boxes,
+            scores=np.full(len(boxes), 0.55),
+            looks=describe_boxes(image, boxes),
+        )
+        parts = Parts(frame=self.index, time_ns=frame.time_ns, sightings=[])
+        for look in self.stage.ask(frame, [proposals], []).looks:
+            shares = overlaps(look.box[None], real)[0][0]
+            if shares.max(initial=0) > 0.15:
+                parts.sightings.append(self.sighting(look.key, bodies[shares.argmax()], image))
+            else:
+                parts.empty.append(look.key)
+        heard, self.delayed = (self.delayed, [parts]) if late else ([parts], [])
+        self.tracks = self.stage.rule(frame, [] if silent else heard)
+        return {person.id: person for person in self.tracks.people}
+
+    def repeat(self, frames, *bodies, **options):
+        return [self.show(*bodies, **options) for _ in range(frames)]
+
+    @property
+    def states(self):
+        return [entry.state for entry in self.stage.roster.entries]
+
+
+def ids_in(frames):
+    return {who for frame in frames for who in frame}
+
+
+def test_someone_clear_is_published_in_their_first_frame_and_ids_count_arrivals():
+    script = Script()
+    assert ids_in(script.repeat(5, Body(500, odds=-6))) == set()
+    assert script.show(Body(100)).keys() == {1}
+    assert script.show(Body(100), Body(300, BLUE))[2].box[0] == pytest.approx(300)
+
+
+def test_a_false_proposal_leaves_nothing_behind():
+    script = Script()
+    assert ids_in(script.repeat(5, also_proposed=[Body(200).box])) == set()
+    assert script.states == []
+
+
+def test_someone_doubtful_is_followed_unpublished_until_they_come_clear():
+    script = Script()
+    doubtful = script.stage.roster.numbers.dismiss / 2
+    assert ids_in(script.repeat(3, Body(100, odds=doubtful))) == set()
+    assert script.states == [State.CANDIDATE]
+    assert script.repeat(5, Body(100))[-1].keys() == {1}
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_picture_that_does_not_change_changes_no_verdict(side):
+    script = Script()
+    odds = script.stage.roster.numbers.confirm + 0.4 * side
+    first = script.show(Body(100, odds=odds))
+    (entry,) = script.stage.roster.entries
+    score, later = entry.score, script.repeat(100, Body(100, odds=odds, novelty=0))
+    assert len(first) == (side > 0)
+    assert all(frame.keys() == first.keys() for frame in later)
+    assert entry.score == score
+
+
+def test_two_proposals_of_one_body_are_one_person():
+    frames = Script().repeat(10, Body(100), also_proposed=[Body(118).box, Body(82).box])
+    assert all(frame.keys() == {1} for frame in frames)
+
+
+def test_one_miss_is_coasted_through():
+    script = Script()
+    script.repeat(10, Body(100))
+    assert script.show()[1].missed
+    assert not script.show(Body(100))[1].missed
+
+
+def test_someone_hidden_goes_on_at_their_speed_before_the_occluder_slowed_their_box():
+    script = Script(fps=30)
+    for x in [*range(100, 220, 4), *np.arange(217.0, 222, 1)]:
+        script.show(Body(x))
+    assert script.show()[1].velocity[0] > 100
+
+
+def test_a_hidden_person_coasts_is_lost_and_is_gone():
+    script, states = Script(), []
+    script.repeat(30, Body(100))
+    for _ in range(110):
+        script.show()
+        states += script.states or [State.GONE]
+    assert list(dict.fromkeys(states)) == [State.COASTING, State.LOST, State.GONE]
+    assert states.index(State.LOST) in (4, 5)
+    assert script.show(Body(100)).keys() == {2}
+
+
+def test_a_run_of_middling_looks_ends_someone_confirmed():
+    script = Script()
+    script.repeat(10, Body(100))
+    numbers = script.stage.roster.numbers
+    frames = script.repeat(60, Body(100, odds=numbers.glimpse + 0.01))
+    assert (len(frames[0]), len(frames[-1])) == (1, 0)
+
+
+def test_a_late_sighting_is_not_taken_as_current():
+    script = Script()
+    for step in range(40):
+        people = script.show(Body(100 + 8 * step), late=step > 15)
+    assert people[1].box[0] == pytest.approx(100 + 8 * step, abs=2)
+    assert (people[1].sighted_frame, script.tracks.answer) == (step - 1, "late")
+
+
+def test_while_articulation_is_silent_the_detector_is_followed():
+    script = Script()
+    script.repeat(10, Body(100))
+    for step in range(25):
+        people = script.show(Body(100 + 2 * step), silent=True)
+    assert people[1].box[0] == pytest.approx(100 + 2 * step, abs=3)
+    assert script.tracks.answer == "silent"
+
+
+def test_someone_who_returns_elsewhere_has_their_id_and_never_another():
+    script = Script()
+    stint = script.repeat(20, Body(100))[-1][1].stint
+    script.repeat(30)
+    frames = script.repeat(10, Body(500))
+    assert ids_in(frames) == {1}
+    assert 1 in frames[5]
+    assert frames[-1][1].stint != stint
+
+
+def test_a_stranger_where_someone_was_lost_does_not_get_their_id():
+    script = Script()
+    script.repeat(20, Body(100))
+    script.repeat(15)
+    assert ids_in(script.repeat(10, Body(100, BLUE))) == {2}
+
+
+def test_a_track_that_slides_on_to_a_stranger_gives_up_its_id():
+    script = Script()
+    script.repeat(20, Body(100))
+    frames = script.repeat(15, Body(100, BLUE))
+    assert frames[-1].keys() == {2}
+    assert all(frame[1].id_probability < 0.9 for frame in frames[1:] if 1 in frame)
+
+
+def test_a_cut_starts_afresh_on_that_very_frame_and_people_are_known_again_after_it():
+    script = Script()
+    script.repeat(10, Body(100))
+    assert script.show(Body(100, GREEN), cut=True).keys() == {2}
+    script.repeat(10, Body(100, GREEN))
+    assert script.show(Body(400), cut=True).keys() == {1}
+
+
+@pytest.mark.parametrize("fps", [1, 2, 30])
+def test_a_walker_has_one_id_at_any_frame_rate(fps):
+    script = Script(fps)
+    frames = [script.show(Body(50 + 70 * step / fps)) for step in range(7 * fps)]
+    assert all(frame.keys() == {1} for frame in frames)
