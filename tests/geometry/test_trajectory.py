@@ -68,6 +68,7 @@ def test_a_trajectory_is_read_as_people_save_it(text, tmp_path):
         ("# nothing\n", "has no line"),
         (LINES + "1 0 0 0 0 1 0 0 0 0 1 0", "line 3 .* 12 values"),
         ("0 0 0 0 0 0 0 0", "quaternion of length 1"),
+        (LINES + "#DIV/0!,0,0,0,0,0,0,1", "line 3 .*#DIV/0!"),
         ("0 nan 0 0 0 0 0 1", "finite"),
         ("1700000000000000000 0 0 0 0 0 0 1", "in seconds"),
         ("t x y z qw qx qy qz\n" + LINES, "another order"),

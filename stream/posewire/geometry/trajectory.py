@@ -16,6 +16,7 @@ from posewire.geometry import rigid
 _AHEAD_S = 0.15  # how far a pose is carried past the last one; wheel odometry may come at 10 Hz
 _GAP_S, _GAP_STEPS = 0.3, 4  # a hole is longer than both, and is not bridged
 _COLUMNS = "t x y z qx qy qz qw"
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")  # but not a spreadsheet's #DIV/0!
 
 
 def is_pose(numbers: Sequence[float]) -> bool:
@@ -105,7 +106,7 @@ def read_trajectory(path: str) -> Trajectory:
     trajectory = Trajectory()
     text = read_text(path, "trajectory", limits.TRAJECTORY_FILE_BYTES)
     for number, whole in enumerate(text.splitlines(), 1):
-        line = whole.partition("#")[0].strip()
+        line = _COMMENT.sub("", whole).strip()
         names = re.findall(r"\w+", line.lower())
         if not names:
             continue
