@@ -33,9 +33,7 @@ def box_of(feet: np.ndarray, stature_m: float, pose: np.ndarray) -> np.ndarray |
 def track_of(identity: int, box: np.ndarray, *, looked: bool = True, stint: int = 0) -> Track:
     box = clipped(box, SIZE)
     measured = box if looked else None
-    return Track(
-        identity, box, np.zeros(2), 1, 1, True, True, False, measured=measured, stint=stint
-    )
+    return Track(id=identity, box=box, velocity=np.zeros(2), measured=measured, stint=stint)
 
 
 def frame_at(time_s: float, pose: np.ndarray | None = None, world: str = "world") -> Frame:

@@ -13,6 +13,7 @@ from posewire.demo.world import Scene, demo_scene
 from posewire.geometry import rigid
 from posewire.geometry.ground import GroundTracker
 from posewire.settings import GroundPlane
+from tools.benchmarks.metres import speeds_while_yawing
 from tools.streets import NO_PIXELS, STREETS, Street, box_of, frame_at, scores, track_of
 
 ROS = """image_width: 640
@@ -244,3 +245,10 @@ def test_range_is_within_a_tenth_on_a_rendered_scene_with_a_moving_camera(tmp_pa
             )
     assert len(errors) > 70
     assert np.quantile(errors, 0.9) < 0.1
+
+
+def test_a_rendered_person_stays_still_while_the_camera_yaws():
+    ids, speeds = zip(*speeds_while_yawing(6, seconds=3), strict=True)
+    assert len(speeds) > 35
+    assert len(set(ids)) == 1
+    assert np.quantile(speeds, 0.8) < 0.15
