@@ -11,7 +11,9 @@ _VERSION = b"\x01"
 _DTYPES = (np.dtype("<f8"), np.dtype("<f4"), np.dtype("u1"))
 
 
-def _from_array(array: np.ndarray) -> bytes:
+def _from_array(array: np.ndarray | np.generic) -> Any:
+    if isinstance(array, np.generic):  # a field of plain type, filled by NumPy's arithmetic
+        return array.item()
     return (
         struct.pack(f"<BB{array.ndim}I", _DTYPES.index(array.dtype), array.ndim, *array.shape)
         + array.tobytes()
