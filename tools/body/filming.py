@@ -106,13 +106,17 @@ def film(
     shown = points * in_view
     size = np.maximum(np.ptp(shown.real, axis=2), np.ptp(shown.imag, axis=2))
 
-    order = noise.order[held(rows, 2)]
-    sigma = noise.sigma[held(rows)]
+    # A quieter network makes fewer blunders too.
+    blunders = held(rng.random, 2) < levels[:, None]
+    order = noise.order[held(rows, 2)] * blunders
+    alike = held(rows)
+    sigma, on_twin = noise.sigma[alike], noise.on_twin[alike] & blunders[..., None]
     # The side that is further from the camera tends to be the worse.
     worse_left = (sigma[..., _LEFT].clip(0, 0.2) - sigma[..., _RIGHT].clip(0, 0.2)).sum(2) > 0
     further_left = (joints[..., _LEFT, 1] - joints[..., _RIGHT, 1]).mean(2)
     further_left += held(lambda shape: rng.normal(0, 0.25, shape))
-    sigma = np.where((worse_left == (further_left > 0))[..., None], sigma, sigma[..., MIRRORED])
+    sides = ORDERS[2 * (worse_left != (further_left > 0))]
+    sigma, on_twin = (np.take_along_axis(each, sides, 2) for each in (sigma, on_twin))
     usable = in_view & np.isfinite(sigma)
     chance = held(lambda shape: rng.standard_normal((*shape, 5)), 2)
     usable[..., :5] &= _face_seen(bones, order == 2, chance)
@@ -126,6 +130,7 @@ def film(
     error = (
         np.sqrt(persistence.permanent) * errors(1) + np.sqrt(1 - persistence.permanent) * passing
     )
+    points = np.where(on_twin & in_view[..., MIRRORED], points[..., MIRRORED], points)
     points = np.take_along_axis(points + sigma * error, ORDERS[order], 2)
     sigma = np.take_along_axis(np.where(usable, sigma, UNKNOWN), ORDERS[order], 2)
     rays = np.stack([points.real, points.imag], 3)

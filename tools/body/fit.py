@@ -20,7 +20,7 @@ from tools.body.motions import TUNING_SUBJECTS, Motions, Poses, read_motions
 from tools.body.noise import MEASURED, Noise
 
 _COVERAGE, _CALIBRATION_SHOTS = 0.95, 100
-_RATE, _REFINING_RATE = 4e-3, 5e-4
+_RATE, _REFINING_RATE = 4e-3, 8e-4
 
 
 def calibrated_levels(model: BodyModel, motions: Motions, noise: Noise) -> np.ndarray:

@@ -24,6 +24,7 @@ MEASURED = Path(__file__).with_name("noise.npz")
 ORDERS = np.array([range(JOINTS), [*range(KNEES[0]), *MIRRORED[KNEES[0] :]], MIRRORED])
 _HEIGHTS_PX = (90, 160, 280)
 _SWAP_GAIN = 0.8  # a swap must explain this much better, since noise alone can favour one
+_APART = 0.04  # in sizes
 _SOMEONE_ELSE = 0.2  # a median error above this, in sizes
 
 
@@ -33,6 +34,7 @@ class Noise(NamedTuple):
     sigma: np.ndarray  # (n, 17) in the longer side of the box round the joints; inf if unusable
     errors: np.ndarray  # (n, 17) as x + iy, in sigmas, once a swap is undone
     order: np.ndarray  # (n,) into ORDERS
+    on_twin: np.ndarray  # (n, 17): put where the other side's joint is; its error is from there
 
     @classmethod
     def read(cls, path: Path = MEASURED) -> "Noise":
@@ -60,8 +62,10 @@ def _row(person: Person, truth: np.ndarray, known: np.ndarray) -> tuple[float, t
     order = int((costs * [_SWAP_GAIN, 1, 1]).argmin())
     sigma = usable_sigma(person)[ORDERS[order]]
     sigma = np.where(sigma < UNKNOWN, sigma / size, np.inf)
-    scaled = np.where(known & np.isfinite(sigma), errors[order] / sigma, np.nan)
-    return float(np.median(np.abs(errors[order, known]))), (sigma, scaled, order)
+    own, from_twin = errors[order], errors[order] + (truth - truth[MIRRORED]) / size
+    on_twin = known & known[MIRRORED] & (np.abs(own) > 2 * np.abs(from_twin) + _APART)
+    scaled = np.where(known & np.isfinite(sigma), np.where(on_twin, from_twin, own) / sigma, np.nan)
+    return float(np.median(np.abs(own[known]))), (sigma, scaled, order, on_twin)
 
 
 def main(out: Path, images: Path, labels: list[Path]) -> None:
@@ -81,17 +85,20 @@ def main(out: Path, images: Path, labels: list[Path]) -> None:
         distance, row = min(found, key=lambda each: each[0], default=(np.inf, ()))
         if distance < _SOMEONE_ELSE:
             rows.append(row)
-    sigma, errors, order = map(np.array, zip(*rows, strict=True))
+    sigma, errors, order, on_twin = map(np.array, zip(*rows, strict=True))
     typical = np.nanmedian((np.abs(errors) * np.where(np.isinf(sigma), np.nan, sigma))[:, 5:])
     rng = np.random.default_rng(0)
     for column in errors.T:  # an unlabelled joint borrows someone else's error
         missing = np.isnan(column)
         column[missing] = rng.choice(column[~missing], missing.sum())
-    noise = Noise(sigma.astype(np.float32), errors.astype(np.complex64), order.astype(np.int8))
+    noise = Noise(
+        sigma.astype(np.float32), errors.astype(np.complex64), order.astype(np.int8), on_twin
+    )
     fitted.save(out, noise._asdict())
     print(
         f"{len(rows)} of {len(looks)} found; the median limb joint is {typical:.1%} of their "
-        f"size off; legs swapped in {np.mean(order == 1):.1%}, all in {np.mean(order == 2):.1%}"
+        f"size off; legs swapped in {np.mean(order == 1):.1%}, all in {np.mean(order == 2):.1%}; "
+        f"{on_twin[:, 5:].mean():.1%} of limb joints on their twin"
     )
 
 

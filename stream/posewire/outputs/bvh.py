@@ -60,8 +60,6 @@ class _Take:
 
     def add(self, time_s: float, person: dict[str, Any], size: tuple[int, int]) -> None:
         joints_3d = np.array(person["joints_3d"], float)
-        if joints_3d.shape != (JOINTS, 3) or not np.linalg.norm(TO_BONES @ joints_3d, axis=1).all():
-            raise PosewireError(f"the joints_3d of person {person['id']} are not a body")
         hips = _hips_m(joints_3d, np.array(person["joints"], float), size)
         # BVH has a steady rate: frames that are missing repeat the last, and extra ones are left.
         missing = round((time_s - self._start_s) * self._fps) - self._frames - len(self._waiting)
@@ -86,6 +84,7 @@ class _Take:
             return
         waiting, self._waiting = np.array(self._waiting), []
         bones, hips = waiting[:, :BONES], waiting[:, BONES]
+        mode = "r+b" if self._frames else "xb"
         self._frames += len(waiting)
         self._lengths += np.linalg.norm(bones, axis=2).sum(0)
         heading = [
@@ -95,7 +94,7 @@ class _Take:
             f"Frames: {self._frames:<12}",
             f"Frame Time: {1 / self._fps:.7f}\n",
         ]
-        with self._path.open("r+b") as file:
+        with self._path.open(mode) as file:
             file.write("\n".join(heading).encode())
             file.seek(0, os.SEEK_END)
             np.savetxt(file, np.hstack([hips, rig.euler_deg(bones).reshape(len(hips), -1)]), "%.3f")
@@ -122,17 +121,23 @@ class Bvh(Output):
                     raise PosewireError(f"{path} exists; pass --force to replace it")
                 path.unlink()
 
+    def _check(self, person: dict[str, Any]) -> None:
+        if "joints_3d" not in person:
+            raise PosewireError(f"{self.target} needs joints_3d; track with --3d")
+        joints_3d = np.array(person["joints_3d"], float)
+        if joints_3d.shape != (JOINTS, 3) or not np.linalg.norm(TO_BONES @ joints_3d, axis=1).all():
+            raise PosewireError(f"the joints_3d of person {person['id']} are not a body")
+
     def write(self, message: dict[str, Any], image: np.ndarray | None) -> None:
         time_s = message["time_ns"] / 1e9
-        if any("joints_3d" not in person for person in message["people"]):
-            raise PosewireError(f"{self.target} needs joints_3d; track with --3d")
+        for person in message["people"]:
+            self._check(person)
         if self._flushed_s is None:
             self._make_way()
             self._flushed_s = time_s
         for person in message["people"]:
             if person["id"] not in self._takes:
-                (path := self._path(person["id"])).touch(exist_ok=False)
-                self._takes[person["id"]] = _Take(path, self.fps, time_s)
+                self._takes[person["id"]] = _Take(self._path(person["id"]), self.fps, time_s)
             self._takes[person["id"]].add(time_s, person, tuple(message["size"]))
         if abs(time_s - self._flushed_s) >= _FLUSH_S:
             self._flush()

@@ -16,6 +16,7 @@ from posewire.core.angles import ANGLE_NAMES
 from posewire.core.messages import Frame, Track
 from posewire.core.poses import Person
 from posewire.core.quality import Quality
+from posewire.geometry.calibration import Lens
 from posewire.settings import Settings
 
 PARTICLES_A_JOINT_PARTICLE = 4  # a 2D particle holds whole Gaussians, and one of these a point
@@ -34,7 +35,7 @@ class Bodies:
 
     def __init__(self, settings: Settings) -> None:
         self._everyone, self._ground = settings.condensation.body_3d, settings.ground
-        self._model = BodyModel.from_arrays(fitted.load("body"))
+        self._model, self._lens = BodyModel.from_arrays(fitted.load("body")), Lens(settings.ground)
         wants_gait = settings.condensation.dynamics == "gait"
         self._gait = GaitModel.from_arrays(fitted.load("gait")) if wants_gait else None
         self._followed: dict[int, _Followed] = {}
@@ -50,7 +51,7 @@ class Bodies:
         now, count = frame.time_s, PARTICLES_A_JOINT_PARTICLE * quality.particles
         count = max(count, _FEWEST_FOR_GAIT) if self._gait else count
         before, self._followed = self._followed, {}
-        calibration = frame.info.calibration or usual_calibration(frame.size)
+        calibration = self._lens(frame) or usual_calibration(frame.size)
         up = known_up(frame, self._ground)
         for person in people:
             track, own = tracks[person.id], before.get(person.id)

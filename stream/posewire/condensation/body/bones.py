@@ -92,4 +92,4 @@ def joints_of(bones: np.ndarray) -> np.ndarray:
 def angles_deg(directions: np.ndarray) -> np.ndarray:
     """Unit bones (..., 14, 3) as the angles of ANGLE_NAMES."""
     cosines = _SIGNS * (directions[..., _ABOVE, :] * directions[..., _BELOW, :]).sum(-1)
-    return np.degrees(np.arccos(cosines.clip(-1, 1)))
+    return np.degrees(np.arccos(np.clip(cosines, -1, 1)))

@@ -24,7 +24,7 @@ from posewire.condensation.body.build import Build
 from posewire.condensation.body.limits import constrain
 from posewire.condensation.body.recall import Recall
 from posewire.condensation.body.regressor import Proposal, Regressor
-from posewire.condensation.body.sampling import advance, closeness
+from posewire.condensation.body.sampling import NORMALS, advance, closeness
 from posewire.condensation.body.sight import Sight, across_the_picture
 from posewire.core import fitted
 from posewire.estimation.particles import ParticleFilter
@@ -37,8 +37,7 @@ _PROJECTION_S, _GAIT_S = 2.0, 0.3
 _GAIT_SIGMA = 0.2  # of a walker's bones from the model's, in radians
 _STEADY_S = np.array([0.02, 0.05, 0.02])  # the memory of what is shown: longer in depth
 _SCATTER_S, _VERTICAL_S = 0.1, 3.0
-# Fresh random numbers would take longer than all the rest. Each is here with its negative.
-_NORMALS = np.kron([[1], [-1]], np.random.default_rng(0).normal(size=(512, 12))).astype(np.float32)
+_PACES = np.append(PACE_SHARES.cumsum(), np.inf)  # the last is for a fresh start
 _CHAINS = TO_JOINTS**2
 _GAIT_PRECISION = np.full((BONES, 3), _GAIT_SIGMA**-2)
 _GAIT_PRECISION[NECK : BROW + 1] = 0  # the model of walking has no head of its own
@@ -142,18 +141,15 @@ class BodyFilter:
         diffusion = np.full((BONES, len(PACE_SHARES) + 1), _ANYWHERE)
         steps = self._model.speeds**2 * (elapsed_s * max(elapsed_s, _PERSISTS_S))
         diffusion[:, :-1] = np.minimum(steps, _ANYWHERE)
-        uniforms = rng.random((2, *states.shape[:2]))
-        paces = np.searchsorted(PACE_SHARES.cumsum() * math.exp(-_LOST_HZ * elapsed_s), uniforms[0])
         advance(
             states,
             drift.reshape(PAIRS, 6),
             diffusion,
+            np.minimum(_PACES * max(math.exp(-_LOST_HZ * elapsed_s), 1e-9), 1),
             proposal.means,
             proposal.variances,
             proposal.weights,
-            paces,
-            uniforms[1],
-            _NORMALS,
-            rng.integers(len(_NORMALS), size=paces.shape),
+            rng.random((*states.shape[:2], 3)),
+            NORMALS,
         )
         return states

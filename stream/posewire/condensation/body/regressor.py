@@ -10,6 +10,7 @@ import numpy as np
 
 from posewire.condensation.body.bones import BONES, PAIRS
 from posewire.condensation.body.sight import FEATURES
+from posewire.core.compiled import kernel
 
 READINGS = 4
 UP_SCALE, LEVEL = 0.2, np.array([0, 0, 1])  # the network has the vertical as (up - LEVEL) / scale
@@ -44,22 +45,58 @@ class Proposal(NamedTuple):
         return (self.weights[:, None] @ squares).reshape(BONES, 3).sum(1)
 
 
+@kernel
+def _layer(inputs: np.ndarray, weights: np.ndarray, scale: float, bias: np.ndarray) -> np.ndarray:
+    """bias + scale * inputs @ weights. Reading the weights is all the cost, so they are 16-bit
+    integers, and the rows of inputs that are 0, as most are, go unread."""
+    outputs = bias.copy()
+    for row in range(len(inputs)):
+        if inputs[row] != 0:
+            factor = np.float32(scale * inputs[row])
+            for column in range(len(outputs)):
+                outputs[column] += factor * np.float32(weights[row, column])
+    return outputs
+
+
+@kernel
+def _mixture(outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first four fields of a Proposal. `outputs` begins with (13, PAIRS, READINGS)."""
+    means, variances = np.empty((PAIRS, READINGS, 6)), np.empty((PAIRS, READINGS, 6))
+    weights, mean = np.empty((PAIRS, READINGS)), np.zeros((BONES, 3))
+    stride = PAIRS * READINGS
+    for pair in range(PAIRS):
+        first, total = pair * READINGS, 0.0
+        for reading in range(READINGS):
+            logit = outputs[12 * stride + first + reading] - outputs[12 * stride + first]
+            weights[pair, reading] = np.exp(min(logit, 50.0))
+            total += weights[pair, reading]
+        for reading in range(READINGS):
+            weights[pair, reading] /= total
+            for axis in range(6):
+                at = axis * stride + first + reading
+                sigma = LEAST_SIGMA + np.exp(min(outputs[at + 6 * stride], 1.0))
+                means[pair, reading, axis], variances[pair, reading, axis] = outputs[at], sigma**2
+                mean[2 * pair + axis // 3, axis % 3] += weights[pair, reading] * outputs[at]
+    return means, variances, weights, mean
+
+
 class Regressor:
     """A first layer, residual blocks of two, and a last."""
 
     def __init__(self, arrays: dict[str, np.ndarray]) -> None:
-        self._layers = [
-            (arrays[f"{index}.weight"].astype(np.float32), arrays[f"{index}.bias"].astype("f4"))
-            for index in range(len(arrays) // 2)
-        ]
+        self._layers = []
+        for index in range(len(arrays) // 2):
+            weights = arrays[f"{index}.weight"].T.astype(np.float32, order="C")
+            scale = float(np.abs(weights).max()) / np.iinfo(np.int16).max
+            bias = arrays[f"{index}.bias"].astype(np.float32)
+            self._layers.append((np.rint(weights / scale).astype(np.int16), scale, bias))
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         first, *middle, last = self._layers
-        hidden = first[0] @ inputs + first[1]
+        hidden = _layer(inputs, *first)
         for inner, outer in zip(middle[::2], middle[1::2], strict=True):
-            branch = inner[0] @ np.maximum(hidden, 0) + inner[1]
-            hidden += outer[0] @ np.maximum(branch, 0) + outer[1]
-        return last[0] @ hidden + last[1]
+            hidden += _layer(np.maximum(_layer(np.maximum(hidden, 0), *inner), 0), *outer)
+        return _layer(hidden, *last)
 
     def propose(
         self, features: np.ndarray, up: np.ndarray | None = None, past: Past | None = None
@@ -70,16 +107,5 @@ class Regressor:
             inputs[TOLD] = np.concatenate([(up - LEVEL) / UP_SCALE, [1]])
         if past is not None:
             inputs[RECALLED] = np.concatenate([past.features, past.mean.ravel(), [past.age_s, 1]])
-        outputs = self.outputs(inputs).astype(float)
-        mixture = outputs[:MIXTURE].reshape(13, PAIRS, READINGS)
-        sigma = LEAST_SIGMA + np.exp(np.minimum(mixture[6:12], 1))
-        weights = np.exp(mixture[12] - mixture[12].max(1, keepdims=True))
-        weights /= weights.sum(1, keepdims=True)
-        means = mixture[:6].transpose(1, 2, 0).copy()
-        return Proposal(
-            means,
-            (sigma * sigma).transpose(1, 2, 0).copy(),
-            weights,
-            (weights[:, None] @ means).reshape(BONES, 3),
-            LEVEL + UP_SCALE * outputs[MIXTURE:],
-        )
+        outputs = self.outputs(inputs)
+        return Proposal(*_mixture(outputs), LEVEL + UP_SCALE * outputs[MIXTURE:])

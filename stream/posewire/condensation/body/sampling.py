@@ -3,7 +3,19 @@
 import numpy as np
 
 from posewire.condensation.body.bones import PAIRS
-from posewire.core.compiled import kernel
+from posewire.core.compiled import inlined, kernel
+
+_NEGLIGIBLE = 10.0  # a reading this many nats behind the best is never chosen
+# Fresh random numbers would take longer than all the rest. Each row is here with its negative.
+NORMALS = np.kron([[1], [-1]], np.random.default_rng(0).normal(size=(512, 12))).astype(np.float32)
+
+
+@inlined
+def _pick(cumulative: np.ndarray, share: float) -> int:
+    chosen = 0
+    for index in range(len(cumulative) - 1):
+        chosen += cumulative[index] < share * cumulative[-1]
+    return chosen
 
 
 @kernel
@@ -11,61 +23,59 @@ def advance(
     states: np.ndarray,
     drift: np.ndarray,
     diffusion: np.ndarray,
+    paces: np.ndarray,
     means: np.ndarray,
     variances: np.ndarray,
     weights: np.ndarray,
-    paces: np.ndarray,
     uniforms: np.ndarray,
     normals: np.ndarray,
-    rows: np.ndarray,
 ) -> None:
     """Move `states` (pairs, n, 6) by a Gibbs step that leaves the regressor's mixture as it is.
 
-    Each particle takes a Gaussian step, of mean `drift` (pairs, 6) and of the variance that
-    `diffusion` (bones, paces) gives for its own pace. It is then drawn from the mixture, given
-    that it lies such a step from there. So a slow particle stays in its own reading for as long
-    as that has weight, and no reweighting is needed. Its twelve random numbers are the row of
-    `normals` that `rows` gives it.
+    Each particle draws a pace, by the cumulative shares `paces`, and takes a Gaussian step of
+    mean `drift` (pairs, 6) and variance `diffusion` (bones, paces). It is then drawn from the
+    mixture, given that it lies such a step from there. So a slow particle stays in its own
+    reading for as long as that has weight, and no reweighting is needed. Its three `uniforms`
+    choose the pace, the reading and a row of `normals`.
     """
-    readings = means.shape[1]
-    chances, heights = np.empty(readings), np.empty((diffusion.shape[1], readings))
-    gains, steps = np.empty((diffusion.shape[1], readings, 6)), np.sqrt(diffusion)
+    readings, point = means.shape[1], np.empty(6)
+    chances, heights = np.empty(readings), np.empty((len(paces), readings))
+    gains, steps = np.empty((len(paces), readings, 6)), np.empty((len(paces), 6))
     precisions, spreads = np.empty_like(gains), np.empty_like(gains)
     for pair in range(PAIRS):
-        for pace in range(diffusion.shape[1]):
+        for pace in range(len(paces)):
             for reading in range(readings):
                 product = 1.0
                 for axis in range(6):
-                    own, step = (
-                        variances[pair, reading, axis],
-                        diffusion[2 * pair + axis // 3, pace],
-                    )
+                    own = variances[pair, reading, axis]
+                    step = diffusion[2 * pair + axis // 3, pace]
+                    steps[pace, axis] = np.sqrt(step)
                     precisions[pace, reading, axis] = 1 / (own + step)
                     gains[pace, reading, axis] = step / (own + step)
                     spreads[pace, reading, axis] = np.sqrt(own * step / (own + step))
                     product /= own + step
                 heights[pace, reading] = np.log(weights[pair, reading] * np.sqrt(product) + 1e-300)
         for particle in range(states.shape[1]):
-            pace, row, best = paces[pair, particle], rows[pair, particle], -np.inf
+            pace, best, total = _pick(paces, uniforms[pair, particle, 0]), -np.inf, 0.0
+            row = int(uniforms[pair, particle, 2] * len(normals))
             for axis in range(6):
-                wander = steps[2 * pair + axis // 3, pace] * normals[row, axis]
-                states[pair, particle, axis] += drift[pair, axis] + wander
+                wander = steps[pace, axis] * normals[row, axis]
+                point[axis] = states[pair, particle, axis] + drift[pair, axis] + wander
             for reading in range(readings):
                 fit = heights[pace, reading]
                 for axis in range(6):
-                    apart = means[pair, reading, axis] - states[pair, particle, axis]
+                    apart = means[pair, reading, axis] - point[axis]
                     fit -= 0.5 * apart * apart * precisions[pace, reading, axis]
                 chances[reading], best = fit, max(best, fit)
-            total, chosen = 0.0, 0
             for reading in range(readings):
-                total += np.exp(chances[reading] - best)
+                if chances[reading] > best - _NEGLIGIBLE:
+                    total += np.exp(chances[reading] - best)
                 chances[reading] = total
-            while chosen < readings - 1 and chances[chosen] < uniforms[pair, particle] * total:
-                chosen += 1
+            chosen = _pick(chances, uniforms[pair, particle, 1])
             for axis in range(6):
-                apart = means[pair, chosen, axis] - states[pair, particle, axis]
+                pull = gains[pace, chosen, axis] * (means[pair, chosen, axis] - point[axis])
                 wander = spreads[pace, chosen, axis] * normals[row, 6 + axis]
-                states[pair, particle, axis] += gains[pace, chosen, axis] * apart + wander
+                states[pair, particle, axis] = point[axis] + pull + wander
 
 
 @kernel
