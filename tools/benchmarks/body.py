@@ -28,14 +28,15 @@ _SIDES = ((LEFT_BONES, "tab:blue"), (RIGHT_BONES, "tab:red"), (MIDDLE_BONES, "0.
 
 def time_bodies(tracker: Tracker) -> list[float]:
     """A list that gains the CPU seconds of each frame's 3D work."""
-    spent, step = [], tracker.condensation.bodies.step
+    bodies = tracker.graph.stages["condensation"].stage.bodies
+    spent, step = [], bodies.step
 
     def timed(*arguments: object) -> None:
         start = time.thread_time()
         step(*arguments)
         spent.append(time.thread_time() - start)
 
-    tracker.condensation.bodies.step = timed
+    bodies.step = timed
     return spent
 
 
