@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,24 @@ def test_a_slow_reader_gets_every_line_whole(tmp_path):
         assert run.wait(30) == 0
     assert lines == (tmp_path / "a.jsonl").read_text()
     assert json.loads(lines.splitlines()[-1])["v"] == 1
+
+
+def test_an_interruption_drops_a_slow_readers_queue_at_the_end_of_a_line(tmp_path):
+    import fcntl
+
+    command = [*POSEWIRE, "track", *SMALL, "--live", "--loop", "--publish", free_endpoint()]
+    kept = tmp_path / "a.jsonl"
+    with started(*command, "--out", "-", "--out", kept, stdout=subprocess.PIPE) as run:
+        fcntl.fcntl(run.stdout, fcntl.F_SETPIPE_SZ, 4096)
+        eventually(lambda: lines_in(kept) > 60, PATIENCE_S)
+        run.terminate()
+        taken = b""
+        while piece := os.read(run.stdout.fileno(), 512):
+            taken += piece
+            time.sleep(0.1 * (len(taken) < 40_000))
+        assert run.wait(30) == 143
+    assert (taken.endswith(b"\n"), kept.read_bytes().startswith(taken)) == (True, True)
+    assert taken.count(b"\n") < lines_in(kept)
 
 
 def titles(run):

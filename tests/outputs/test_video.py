@@ -40,6 +40,13 @@ def test_any_rate_is_written_and_lasts_as_long_as_it_did(fps, tmp_path):
     )
 
 
+def test_a_photos_name_is_shown_in_the_corner(tmp_path):
+    with closing(filmed(tmp_path / "seen.mp4", [0])) as output:
+        output.write(message(1, time_ns=10**18 + 10**8, source="a.jpg"), ORANGE)
+    plain, labelled = (each.image[:10, :20, 0].max() for each in pictures(tmp_path / "seen.mp4"))
+    assert plain < 50 < 150 < labelled
+
+
 def test_a_wall_clock_that_jumps_does_not_move_the_frames(tmp_path):
     with closing(filmed(tmp_path / "seen.mp4", [])) as output:
         for frame, hours in enumerate([5, 9, 1]):

@@ -106,6 +106,8 @@ def draw(
     return image
 
 
-def annotated(image: np.ndarray, message: dict[str, Any]) -> np.ndarray:
+def annotated(
+    image: np.ndarray, message: dict[str, Any], notes: list[str] | None = None
+) -> np.ndarray:
     """A new picture, for an output."""
-    return draw(image.copy(), Poses.from_dict(message))
+    return draw(image.copy(), Poses.from_dict(message), notes)

@@ -37,7 +37,8 @@ class AnnotatedVideo(Output):
         time_ns = message["time_ns"] if self.steady_ns is None else self.steady_ns
         if self._film is None:
             self._film, self._start_ns = _Film(self, image.shape[1::-1]), time_ns
-        self._film.add(annotated(image, message), (time_ns - self._start_ns) / 1e9, 1 / self.fps)
+        drawn = annotated(image, message, [message["source"]] if "source" in message else [])
+        self._film.add(drawn, (time_ns - self._start_ns) / 1e9, 1 / self.fps)
 
     def close(self) -> None:
         if self._film:
