@@ -83,9 +83,9 @@ import os, time
 from posewire_nodes.node import Node
 for name in ("perf_counter", "monotonic"):
     setattr(time, name, lambda now=getattr(time, name): now() + 3600 * os.path.exists("slept"))
-def begin(node, begin=Node.begin):
-    begin(node)
-    if node.name == "condensation" and node.status.frame == 1:
+def begin(node, *spent, begin=Node.begin):
+    begin(node, *spent)
+    if node.name == "condensation" and node.status.frame == 1 and not os.path.exists("slept"):
         open("slept", "w").close()
         time.sleep(1)
 Node.begin = begin"""
