@@ -93,7 +93,7 @@ def test_the_likeliest_velocity_is_the_mean_under_the_mixture():
     headings = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     ring = pace.WALKING_M_S * np.c_[np.cos(headings), np.sin(headings)]
     mixture = (
-        pace.OTHER * gaussian
+        pace.OTHER * gaussian * np.exp(-(grid**2).sum(1) / (2 * pace.RUNNING_SIGMA**2))
         + pace.STANDING * multivariate_normal([0, 0], pace.STANDING_SIGMA**2).pdf(grid)
         + pace.WALKING
         * np.mean([multivariate_normal(each, pace.WALKING_SIGMA**2).pdf(grid) for each in ring], 0)
@@ -110,7 +110,7 @@ def test_a_surveyed_floor_is_flat_until_people_plainly_say_otherwise():
     prior = floor.prior(2.0, measured=True, posed=True, moves=False)
     covariance = np.diag(prior.variances)
     covariance[:2, :2] = np.radians(0.3) ** 2 * np.eye(2)
-    for slope_deg, kept in ((0.3, 0.1), (3, 1)):
+    for slope_deg, kept in ((0.3, 0.03), (3, 1)):
         shared = np.radians(slope_deg) * np.eye(standing.SHARED_SIZE)[0]
         assert floor.perhaps_flat(shared, covariance, prior)[0][0] / shared[0] == pytest.approx(
             kept, abs=0.03

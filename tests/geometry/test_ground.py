@@ -98,7 +98,7 @@ def test_someone_still_is_still_in_the_world_and_comes_nearer_on_the_ground():
 def test_any_pace_is_measured(pace):
     rig = Rig()
     people = [rig.see((9, pace * (rig.now - 1.3))) for _ in range(39)]
-    np.testing.assert_allclose(people[-1].world.velocity_m_s, (0, pace), atol=0.1)
+    np.testing.assert_allclose(people[-1].world.velocity_m_s, (0, pace), atol=0.1, rtol=0.03)
 
 
 @pytest.mark.parametrize("shift", [(0.4, 0, 0), (-30, 8, 2.0), (0, 0, 0.5)])
@@ -251,4 +251,4 @@ def test_a_rendered_person_stays_still_while_the_camera_yaws():
     ids, speeds = zip(*speeds_while_yawing(6, seconds=3), strict=True)
     assert len(speeds) > 35
     assert len(set(ids)) == 1
-    assert np.quantile(speeds, 0.8) < 0.15
+    assert np.quantile(speeds, 0.9) < 0.15

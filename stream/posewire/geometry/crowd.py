@@ -7,14 +7,14 @@ import numpy as np
 from posewire.core.messages import Track
 from posewire.geometry import floor, pace, standing
 from posewire.geometry.shared_filter import SharedFilter, diagonal, sandwiched
-from posewire.geometry.sightlines import Sightlines
-from posewire.geometry.standing import PLACE, SLOPE, STATURE, VELOCITY, Station
+from posewire.geometry.sightlines import HEAD, Sightlines
+from posewire.geometry.standing import FURTHEST_M, PLACE, SLOPE, STATURE, VELOCITY, Station
 
 _GATE = 13.8  # chi-squared of the bearing and the feet, which one look in a thousand passes
 _POSTURE_GATE = 9.0  # what the head may add to that
 _SURPRISE = 6.0  # beyond this, a look counts for less
 _STRIKES = 3  # looks in a row that are outside the gate: the id is on another body
-_CENTRE_SIGMA_M = 0.1  # a body is no point, and the middle of its box is not quite its own
+_CENTRE_SIGMA_M = 0.07  # a body is no point, and the middle of its box is not quite its own
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Member:
     stint: int
     looked_s: float | None = None  # None until they have been measured
     strikes: int = 0
+    odd: bool = False  # not of an adult's stature, or not always
 
 
 class Crowd:
@@ -36,13 +37,11 @@ class Crowd:
     def predict(self, elapsed_s: float, travelled_m: float) -> None:
         state = self._filter
         self._now_s += elapsed_s
-        self._lately -= np.expm1(-elapsed_s / pace.LATELY_S) * (
-            state.means[:, VELOCITY] - self._lately
-        )
+        share = -np.expm1(-elapsed_s / pace.LATELY_S)
+        self._lately += share * (state.means[:, VELOCITY] - self._lately)
+        bump_m = self._prior.flat.bump_m
         state.move_members(
-            *standing.stepped(
-                state.means, state.shared, elapsed_s, self._prior.flat.bump_m, carried=self._carried
-            )
+            *standing.stepped(state.means, state.shared, elapsed_s, bump_m, carried=self._carried)
         )
         state.drift(self._prior.kept(elapsed_s, travelled_m), self._prior.variances)
 
@@ -76,54 +75,53 @@ class Crowd:
         self, rows: np.ndarray, seen: Sightlines, measured: np.ndarray, station: Station
     ) -> None:
         """One that was not `measured` only places a newcomer, until someone does look at them."""
-        state, members = self._filter, list(self._members.values())
-        members = [members[row] for row in rows.tolist()]
+        state, everyone = self._filter, list(self._members.values())
+        members = [everyone[row] for row in rows.tolist()]
         fresh = np.array([each.looked_s is None or each.strikes >= _STRIKES for each in members])
         if fresh.any():
-            start = standing.newcomers(
-                seen.of(fresh),
-                state.shared,
-                state.shared_covariance,
-                station,
-                self._prior.flat.bump_m,
-            )
-            state.start(rows[fresh], *start)
-            self._lately[rows[fresh]] = 0
+            self._start(rows[fresh], seen.of(fresh), station)
         angles, by_person, by_shared = standing.expected(state.means[rows], state.shared, station)
-        residuals = (seen.angles - angles + np.pi) % (2 * np.pi) - np.pi
+        residuals = ((seen.angles - angles + np.pi) % (2 * np.pi) - np.pi)[..., None]
 
         spread = state.spread(rows, by_person, by_shared) + diagonal(seen.sigmas**2)
-        misfits = np.linalg.solve(np.linalg.cholesky(spread), residuals[..., None])[..., 0] ** 2
-        misplaced = misfits[:, :2].sum(1) * ~fresh
+        misfits = np.linalg.solve(np.linalg.cholesky(spread), residuals)[..., 0] ** 2
+        misplaced = misfits[:, :HEAD].sum(1) * ~fresh
         outside = misplaced > _GATE
-        stooped = (misfits[:, 2] > _POSTURE_GATE) & ~outside & ~fresh
+        stooped = (misfits[:, HEAD] > _POSTURE_GATE) & ~outside & ~fresh
         state.covariances[rows[stooped], STATURE, STATURE] += standing.ODD_STATURE_SIGMA_M**2
+        odd = state.covariances[rows, STATURE, STATURE] > 2 * standing.STATURE_SIGMA_M**2
+        odd |= np.array([each.odd for each in members]) & ~fresh
 
         # Looks that come faster than their errors change are worth no more than fewer would be.
-        since_s = np.array([self._now_s - (each.looked_s or 0) for each in members])
-        since_s = np.where(fresh, np.inf, np.maximum(since_s, 1e-4))[:, None]
-        worth = (
-            np.tanh(since_s / (2 * seen.lasts_s)) / np.maximum(misplaced / _SURPRISE, 1)[:, None]
-        )
+        since_s = np.array([max(self._now_s - (each.looked_s or 0), 1e-4) for each in members])
+        worth = np.tanh(np.where(fresh, np.inf, since_s)[:, None] / (2 * seen.lasts_s))
+        worth /= np.maximum(misplaced / _SURPRISE, 1)[:, None]
         worth[outside] = 1e-9
         unmixing = standing.unmixing(by_person, seen.sigmas / np.sqrt(worth))
         by_person, by_shared = unmixing @ by_person, unmixing @ by_shared
-        wanted = (unmixing @ residuals[..., None])[..., 0] + state.applied(
-            rows, by_person, by_shared
-        )
-        for part, learned in ((slice(2, 3), None), (slice(0, 2), standing.OF_MOTION)):
-            state.correct(
-                rows, wanted[:, part], by_person[:, part], by_shared[:, part], measured, learned
-            )
-        offsets = state.means[:, PLACE] - station.place
-        state.means[:, PLACE] = station.place + offsets.clip(
-            -standing.FURTHEST_M, standing.FURTHEST_M
-        )
-        for member, looked, struck in zip(
-            members, measured.tolist(), outside.tolist(), strict=True
+        values = (unmixing @ residuals)[..., 0] + state.applied(rows, by_person, by_shared)
+        # Children, stoopers, and boxes round half a person or two, say nothing of the floor.
+        for part, teaches, learned in (
+            (standing.PROPORTION, measured & seen.clear & ~odd, None),
+            (standing.WHEREABOUTS, measured, standing.OF_MOTION),
         ):
-            member.looked_s = self._now_s if looked else None
-            member.strikes = member.strikes + 1 if struck else 0
+            state.correct(
+                rows, values[:, part], by_person[:, part], by_shared[:, part], teaches, learned
+            )
+        offsets = (state.means[:, PLACE] - station.place).clip(-FURTHEST_M, FURTHEST_M)
+        state.means[:, PLACE] = station.place + offsets
+
+        for index, member in enumerate(members):
+            member.looked_s, member.odd = self._now_s if measured[index] else None, odd[index]
+            member.strikes = member.strikes + 1 if outside[index] else 0
+
+    def _start(self, rows: np.ndarray, seen: Sightlines, station: Station) -> None:
+        state, bump_m = self._filter, self._prior.flat.bump_m
+        means, variances = standing.newcomers(
+            seen, state.shared, state.shared_covariance, station, bump_m
+        )
+        state.start(rows, means, variances)
+        self._lately[rows] = 0
 
     def estimates(self) -> tuple[np.ndarray, np.ndarray]:
         """Everyone's position and velocity (n, 4), and their covariances."""

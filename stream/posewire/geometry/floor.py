@@ -10,7 +10,7 @@ _SLOPE_SIGMA, _SLOPE_LENGTH_M = np.radians(2.0), 60.0  # streets slope, and tilt
 _HEIGHT_SIGMA = 0.01  # as a share of it
 _GUESSED_HEIGHT_SIGMA = 0.25
 _KERB_M = 0.1  # the people's floor may be a step above or below the camera's
-_TALLER_SIGMA_M = 0.06  # between populations, and between ways of drawing a box
+_TALLER_SIGMA_M = 0.08  # between populations, and between ways of drawing a box
 _NOD_SIGMA, _NOD_S = np.radians(0.4), 0.5
 _TRAVEL_SIGMAS, _TRAVEL_S = (2.5, 0.4), 15.0  # forward and sideways, from a rover to a slow car
 _TURN_SIGMA, _TURN_S = 0.2, 2.0
@@ -30,8 +30,8 @@ class Flat(NamedTuple):
     bump_m: float  # the unevenness under each person, with the error of their box's bottom
 
 
-_SURVEYED = Flat(np.log(9), np.radians(0.1), 0.025)  # a fixed camera's pose is fitted to its floor
-_ODOMETRY = Flat(0.0, np.radians(0.4), 0.04)
+_SURVEYED = Flat(np.log(9), np.radians(0.05), 0.025)  # fitted to its floor, to about a pixel
+_ODOMETRY = Flat(np.log(4), np.radians(0.25), 0.04)
 _BY_HAND = Flat(0.0, np.radians(1.0), 0.04)
 
 

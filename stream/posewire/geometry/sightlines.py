@@ -11,24 +11,27 @@ BEARING, FEET, HEAD = range(3)
 
 # The errors of a box, as shares of its height. Swinging limbs and the network each give about half.
 _NOISE = np.array([0.02, 0.02, 0.015])
-_FINEST_PX = 0.7
+_FINEST_PX = 1.5  # however small the person is
 _CUT_NOISE = np.array([0.1, 0.3, 0.3])  # where the frame's edge hides that side of the body
 _HIDDEN_NOISE = np.array([0.06, 0.1, 0.02])  # when all of the box is behind other people
 _LASTS_S, _CUT_LASTS_S = 0.2, 1.5  # how long an error stays much the same
 _SLENDER = 3.0  # a whole body's height over its width
+_LOPSIDED = 0.5
 _MARGIN = 0.02  # of its height: a box that ends this near the frame's edge may be cut
+_CLEAR = 0.3  # the most of such a box that is behind other people
 _STEPS = np.array([[0, 0], [1, 0], [0, 1]])
 
 
 class Sightlines(NamedTuple):
-    """Each is (n, 3)."""
+    """Each but the last is (n, 3)."""
 
     angles: np.ndarray  # radians, about and above the world's level
     sigmas: np.ndarray
     lasts_s: np.ndarray
+    clear: np.ndarray  # (n,): the whole body is in plain view
 
     def of(self, rows: np.ndarray) -> "Sightlines":
-        return Sightlines(self.angles[rows], self.sigmas[rows], self.lasts_s[rows])
+        return Sightlines(*(each[rows] for each in self))
 
 
 def _ends(
@@ -76,7 +79,13 @@ def sightlines(
     beyond = np.minimum((whole_px - seen_px) * per_px, 0.6)
     angles[:, 1:] = (angles[:, 1:] + share * beyond).clip(-1.5, 1.5)
     noise = np.where(cut, _CUT_NOISE * whole_px, _NOISE * height_px)
+    # A box that is wider than a body has a limb out, perhaps to one side.
+    noise[:, BEARING] += _LOPSIDED * np.maximum(boxes[:, 2] - whole_px[:, 0] / _SLENDER, 0)
+    # Of someone who is half out at the side, the head or a foot may be out too.
+    missing = cut[:, :1] * np.maximum(1 - _SLENDER * boxes[:, 2:3] / height_px, 0)
+    noise[:, 1:] += missing * _CUT_NOISE[1:] * height_px
     noise = np.hypot(noise + covered[:, None] * _HIDDEN_NOISE * height_px, _FINEST_PX)
     sigmas = noise * per_px
     sigmas[:, BEARING] /= np.maximum(np.cos(angles[:, 1:].mean(1)), 0.1)
-    return Sightlines(angles, sigmas, np.where(cut, _CUT_LASTS_S, _LASTS_S))
+    clear = ~cut.any(1) & (covered < _CLEAR)
+    return Sightlines(angles, sigmas, np.where(cut, _CUT_LASTS_S, _LASTS_S), clear)

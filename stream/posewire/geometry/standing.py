@@ -13,10 +13,11 @@ from posewire.geometry.sightlines import BEARING, HEAD, Sightlines
 
 PLACE, VELOCITY, STATURE, BUMP, PERSON_SIZE = slice(0, 2), slice(2, 4), 4, 5, 6
 SLOPE, LOWER, TALLER, NOD, TRAVEL, TURN, SHARED_SIZE = slice(0, 2), 2, 3, 4, slice(5, 7), 7, 8
+WHEREABOUTS, PROPORTION = slice(0, 2), slice(2, 3)  # of what `unmixing` gives
 # Which parts of each state a person's motion may teach.
 OF_MOTION = np.arange(PERSON_SIZE) < STATURE, np.arange(SHARED_SIZE) >= NOD
 
-STATURE_M, STATURE_SIGMA_M = 1.68, 0.09  # of adults in shoes, who walk 3 cm below their tallest
+STATURE_M, STATURE_SIGMA_M = 1.7, 0.09  # of adults, in shoes
 ODD_STATURE_SIGMA_M = 0.4  # of a child, or of someone who sits or stoops
 SPEED_SIGMA = 0.9  # metres a second, along each axis
 ACCELERATION = 0.4  # what a velocity wanders by in a second
@@ -75,10 +76,10 @@ def newcomers(
     # Both as the inverse of the range, in which the errors are near to Gaussian.
     by_feet = (outwards @ shared[SLOPE] - feet) / drop
     tilt = ((outwards @ covariance[SLOPE, SLOPE]) * outwards).sum(1) + covariance[NOD, NOD]
-    level = by_feet**2 * (bump_m**2 + covariance[LOWER, LOWER])
-    feet_variance = (feet_noise + tilt + level) / drop**2
     by_feet /= np.maximum(1 + TOES_M * by_feet, 1)
     by_size = (head - feet) / (stature + drop * TOES_M * np.clip(by_feet, 0, 1))
+    level = by_feet**2 * (bump_m**2 + covariance[LOWER, LOWER])
+    feet_variance = (feet_noise + tilt + level) / drop**2
     edges = (feet_noise + head_noise) / stature**2
     usual = edges + (by_size / stature) ** 2 * (STATURE_SIGMA_M**2 + covariance[TALLER, TALLER])
     odd = (by_feet - by_size) ** 2 > _ODD_SIGMAS**2 * (feet_variance + usual)
@@ -88,7 +89,8 @@ def newcomers(
 
     means, sigmas = np.zeros((2, len(reach), PERSON_SIZE))
     means[:, PLACE], means[:, STATURE] = station.place + reach[:, None] * outwards, STATURE_M
-    sigmas[:, PLACE], sigmas[:, VELOCITY], sigmas[:, BUMP] = (reach[:, None], SPEED_SIGMA, bump_m)
+    sigmas[:, PLACE], sigmas[:, VELOCITY] = reach[:, None], SPEED_SIGMA
+    sigmas[:, BUMP] = bump_m
     sigmas[:, STATURE] = np.where(odd, ODD_STATURE_SIGMA_M, STATURE_SIGMA_M)
     return means, sigmas**2
 
