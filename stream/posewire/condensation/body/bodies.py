@@ -31,7 +31,7 @@ class _Followed:
 
 
 class Bodies:
-    """With `body_3d` everyone has a body. With only `dynamics=gait`, those who may be walking."""
+    """With only `dynamics=gait`, a filter runs nothing but its stride, and only for walkers."""
 
     def __init__(self, settings: Settings) -> None:
         self._everyone, self._ground = settings.condensation.body_3d, settings.ground
@@ -65,12 +65,15 @@ class Bodies:
             if not (self._everyone or own.walker):
                 continue
             self._followed[person.id] = own
+            if own.walker:
+                person.gait = own.walker.step(now, person, track, filters[person.id])
+            if not self._everyone:
+                own.body.particles.resample(count)  # as the body's step would have
+                continue
             sight = sight_of_person(person, calibration, frame.size)
-            gait = own.walker.step(now, person, track, filters[person.id]) if own.walker else None
-            body = own.body.step(now, sight, count, up, gait.joints_3d if gait else None)
-            if gait:
-                person.gait, gait.joints_3d = gait, body.joints @ own.body.level_axes().T
-            if self._everyone:
-                angles = angles_deg(body.directions).round(1).tolist()
-                person.joints_3d, person.sigma_3d = body.joints, body.sigma
-                person.angles_deg = dict(zip(ANGLE_NAMES, angles, strict=True))
+            body = own.body.step(
+                now, sight, count, up, person.gait.joints_3d if person.gait else None
+            )
+            angles = angles_deg(body.directions).round(1).tolist()
+            person.joints_3d, person.sigma_3d = body.joints, body.sigma
+            person.angles_deg = dict(zip(ANGLE_NAMES, angles, strict=True))

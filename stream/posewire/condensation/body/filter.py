@@ -89,7 +89,7 @@ class BodyFilter:
         walking: np.ndarray | None = None,
     ) -> Body:
         """`up` is the vertical, if known. `walking` is the joints that the model of walking
-        expects, along `level_axes`."""
+        expects, as in a `Gait`."""
         elapsed_s, self._time_s, axes = max(time_s - self._time_s, 1e-4), time_s, sight.axes
         proposal = self._recall.propose(time_s, sight, up)
         guess = proposal.up @ axes if up is None else up
@@ -104,7 +104,7 @@ class BodyFilter:
         fits = np.zeros(self.particles.weights.shape)
         fits[:PAIRS] = min(1, elapsed_s / _PROJECTION_S) * closeness(states, targets, precisions)
         if walking is not None:
-            targets = unit(TO_BONES @ walking) @ self.level_axes() @ axes.T
+            targets = unit(TO_BONES @ walking) @ self._level_axes() @ axes.T
             fits[:PAIRS] += min(1, elapsed_s / _GAIT_S) * closeness(
                 states, targets, _GAIT_PRECISION
             )
@@ -126,7 +126,7 @@ class BodyFilter:
         constrain(directions.reshape(PAIRS, 1, 6), directions, self._model.cosines)
         return directions
 
-    def level_axes(self) -> np.ndarray:
+    def _level_axes(self) -> np.ndarray:
         """As rows: right, away along the ground under the line of sight, and up."""
         up = unit(self._up)
         right = unit(cross(self._axes[1], up))

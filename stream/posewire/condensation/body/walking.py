@@ -38,7 +38,7 @@ class Walker:
         return self._time_s > self._clear_s and time_s - self._clear_s > _CARRY_S
 
     def step(self, now: float, person: Person, track: Track, tracked: PersonFilter) -> Gait | None:
-        """Their gait, with the model's own pose, if they are walking."""
+        """Their gait, if they are walking."""
         sighting, elapsed_s, self._time_s = tracked.sighting, now - self._time_s, now
         evidence = Evidence(
             height_px=person.box[3], travel_px_s=track.velocity[0] if elapsed_s else None
