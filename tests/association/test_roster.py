@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from posewire.association.entry import State
-from posewire.association.evidence import features
+from posewire.association.evidence import odds_of
 from posewire.association.stage import AssociationStage
 from posewire.core.boxes import overlaps, stacked
 from posewire.core.looks import NO_MASK, describe, describe_boxes
@@ -51,8 +51,8 @@ class Script:
             window=body.box,
             mask=NO_MASK,
         )
-        weights = self.stage.roster.numbers.weights[seen.network]
-        seen.presence = (body.odds - weights @ features(seen, (640, 240))) / weights[0]
+        numbers = self.stage.roster.numbers
+        seen.presence = (body.odds - odds_of(seen, (640, 240), numbers)) / numbers.weights["light"][0]
         return seen
 
     def show(self, *bodies, also_proposed=(), cut=False, late=False, silent=False):

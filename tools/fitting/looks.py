@@ -3,23 +3,23 @@
     python -m tools.fitting.looks OUT.npz LABELS IMAGES
 
 The folders are those of training. Two views of a person are two degraded copies of one still, or
-two frames of one group of UCF101's clips, which shows one person in one place.
+two frames of one of UCF101's clips, a second or more apart.
 """
 
-import json
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import combinations
 from pathlib import Path
 
 import cv2
 import numpy as np
 import typer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
-from posewire.association.appearance import log_ratio
+from posewire.association.appearance import Appearance
 from posewire.core import fitted
-from posewire.core.looks import CELLS, NO_MASK, describe
+from posewire.core.looks import NO_MASK, cells_of, describe
 from posewire.core.skeleton import ANKLES, EARS, HIPS, KNEES, SHOULDERS, stature
 from tools.labels import image_files, read_labels
 from tools.networks import augment
@@ -38,9 +38,7 @@ def view(image: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.
     joints += rng.normal(0, JOINT_NOISE * stature(joints, known), joints.shape)
     gains = augment.log_uniform(rng, 0.75, 1.33) * rng.normal(1, 0.025, 3)
     lit = cv2.transform(image, np.diag(gains))
-    look = describe(lit, joints, known.astype(float), NO_MASK, np.ones(4))
-    look[:, 3] *= look[:, 3] > 0.9
-    return look
+    return describe(lit, joints, known.astype(float), NO_MASK, np.ones(4))
 
 
 def people_in(labels: Path, images: Path, most: int) -> list[tuple[str, Path, np.ndarray]]:
@@ -51,7 +49,7 @@ def people_in(labels: Path, images: Path, most: int) -> list[tuple[str, Path, np
 
 def covariance(looks: np.ndarray) -> np.ndarray:
     """Of values that are centred already, each entry from the looks that saw both its cells."""
-    seen = np.repeat(looks[..., 3] > 0, 3, axis=1).astype(float)
+    seen = np.repeat(looks[..., 3] > 0.9, 3, axis=1).astype(float)
     values = looks[..., :3].reshape(len(looks), -1) * seen
     matrix = values.T @ values / (seen.T @ seen)
     scales, axes = np.linalg.eigh(matrix)
@@ -68,14 +66,14 @@ def main(out: Path, labels: Path, images: Path) -> None:
         by_picture[name].append(same[-1][0])
     frames = images / "ucf101_frames"
     for name, path, points in people_in(frames / "model_labelled.json", frames, 3000):
-        by_group[re.sub(r"_c\d+_\d+", "", name)].append(view(cv2.imread(str(path)), points, rng))
+        by_group[re.sub(r"_\d+\.jpg", "", name)].append(view(cv2.imread(str(path)), points, rng))
     for looks in by_group.values():
-        same += zip(looks, looks[3:], strict=False)
+        same += zip(looks, looks[2:], strict=False)
     # Strangers in one picture share its light, as those before one camera do.
     for looks in by_picture.values():
-        strangers += pairwise(looks)
+        strangers += combinations(looks, 2)
 
-    first, second = np.array(same).transpose(1, 0, 2, 3)
+    first, second = (np.array([cells_of(pair[side]) for pair in same]) for side in (0, 1))
     anyone = np.average(first[..., :3], 0, np.repeat(first[..., 3:], 3, axis=2))
     changes = np.concatenate([(first - second)[..., :3], np.minimum(first, second)[..., 3:]], 2)
     model = {
@@ -83,15 +81,17 @@ def main(out: Path, labels: Path, images: Path) -> None:
         "between": covariance(first - np.pad(anyone, ((0, 0), (0, 1)))),
         "within": covariance(changes),
     }
-    no_modes = np.zeros((0, 3 * CELLS))
-    ratios = [log_ratio(a, no_modes, b, *model.values()) for a, b in same + strangers]
-    truth = np.arange(len(ratios)) < len(same)
-    line = LogisticRegression(fit_intercept=False, class_weight="balanced")
-    slope = line.fit(np.clip(ratios, -40, 40)[:, None], truth).coef_.item()
-    fitted.save(out, model | {"slope": np.array(slope)})
-    right = (np.array(ratios) > 0) == truth
-    shares = {"same": right[truth].mean(), "strangers": right[~truth].mean(), "slope": slope}
-    print(f"{len(same)} and {len(strangers)} pairs; told right: {json.dumps(shares)}")
+    cues = []
+    for learned, seen in same + strangers:
+        (person := Appearance()).learn(learned)
+        cues.append(person.cues(seen, model))
+    cues, truth = np.array(cues), np.arange(len(cues)) < len(same)
+    line = LogisticRegression(C=1e3, fit_intercept=False, class_weight="balanced", max_iter=1000)
+    weights = line.fit(cues, truth).coef_[0]
+    fitted.save(out, model | {"weights": weights})
+    print(f"{len(same)} pairs of one person and {len(strangers)} of two; weights {weights.round(2)}")
+    for name, odds in (("mean and modes", cues[:, 0]), ("histograms", -cues[:, 2] / cues[:, 1]), ("both", cues @ weights)):
+        print(f"{name}: area under the curve {roc_auc_score(truth, odds):.3f}")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ KINDS = ("light", "full")
 LONGER_SIDE_PX = 384
 FALSE_PICTURES = 0.04  # the share of pictures with nobody in which someone may be confirmed
 # The shares of looks at real people that may fall below each threshold.
-DISMISSED, GLIMPSED, LOST = 0.03, 0.003, 0.02
+DISMISSED, GLIMPSED, LOST = 0.04, 0.01, 0.09
 
 
 class Scene(NamedTuple):
@@ -100,65 +100,48 @@ def gather(scenes: list[Scene], detector: Detector, reader: Reader) -> dict[str,
                 )
                 # A piece of someone is for the test of doubles, not for the score.
                 if first.presence > NOBODY and (union > 0.4 or (union < 0.15 and inside < 0.5)):
-                    second = look_at(reader, following, first.box, kind)
+                    # A false track settles where the network's own box leads it.
+                    second = look_at(reader, frame, first.box, kind)
+                    second = look_at(reader, following, second.box, kind)
                     both = (features(each, frame.size) for each in (first, second))
                     looks[kind].append(Look(index, logit(score), *both, union > 0.4))
     return looks
 
 
+def _regression(rows: list[list[float]], real: np.ndarray) -> np.ndarray:
+    return LogisticRegression(C=10, fit_intercept=False, max_iter=1000).fit(rows, real).coef_[0]
+
+
 def fit(looks: dict[str, list[Look]], scenes: list[Scene]) -> dict[str, np.ndarray]:
-    """One regression for both networks, which share the detector's weight and the thresholds."""
-    rows = [(KINDS.index(kind), each) for kind in KINDS for each in looks[kind]]
-    kinds, real = np.array([kind for kind, _ in rows]), np.array([each.real for _, each in rows])
-    proposals = np.array([each.proposal for _, each in rows])
-    usual = float(np.median(proposals[real]))
-
-    def spread(field: str) -> np.ndarray:
-        return np.array(
-            [np.kron(np.eye(len(KINDS))[kind], getattr(each, field)) for kind, each in rows]
-        )
-
-    line = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
-    *weights, detector_weight = line.fit(
-        np.column_stack([spread("first"), proposals - usual]), real
-    ).coef_[0]
-    backing = detector_weight * (proposals - usual)
-    first, second = spread("first") @ weights, spread("second") @ weights
+    """Each network has its own weights, which make its odds mean the same as the other's."""
+    arrays, columns = {}, []
+    for kind, own in looks.items():
+        real = np.array([each.real for each in own])
+        firsts = [[*each.first, each.proposal] for each in own]
+        arrays[f"first_weights.{kind}"] = at_first = _regression(firsts, real)
+        arrays[f"weights.{kind}"] = weights = _regression([each.second for each in own], real)
+        alone = np.array([[each.first, each.second] for each in own]) @ weights
+        columns.append([firsts @ at_first, *alone.T, real, [each.scene for each in own], [kind == "full"] * len(own)])
+    newcomer, first, second, real, scene, full = np.concatenate(columns, axis=1)
+    real, full = real > 0, full > 0
     # Endless looks whose errors correlate by rho are worth 1 / rho independent ones.
-    rho = np.mean(
-        [
-            np.corrcoef((first + backing)[each], (second + backing)[each])[0, 1]
-            for each in (real, ~real)
-        ]
-    )
-    settled = ((first + second) / 2 + backing) / rho
-    highest = {index: -np.inf for index, scene in enumerate(scenes) if not len(scene.people)}
-    for (kind, each), odds in zip(rows, np.maximum(settled, first + backing), strict=True):
-        if each.scene in highest and KINDS[kind] == "full":
-            highest[each.scene] = max(highest[each.scene], odds)
+    rho = np.mean([np.corrcoef(first[each], second[each])[0, 1] for each in (real, ~real)])
+    settled = np.maximum(newcomer, (newcomer + (second - first) / 2) / rho)
+    empty = [index for index, each in enumerate(scenes) if not len(each.people)]
+    highest = [settled[full & (scene == index)].max(initial=-99) for index in empty]
     numbers = {
-        "detector_weight": detector_weight,
-        "usual_proposal": usual,
         "agreement": 1 / rho,
-        "confirm": max(
-            0.0, np.sort(list(highest.values()))[-int(FALSE_PICTURES * len(highest)) - 1]
-        ),
-        "dismiss": np.quantile((first + backing)[real], DISMISSED),
+        "confirm": max(0.0, np.quantile(highest, 1 - FALSE_PICTURES)),
+        "dismiss": np.quantile(newcomer[real], DISMISSED),
         "glimpse": np.quantile(second[real], GLIMPSED),
         "stay": np.quantile(second[real], LOST) / rho,
     }
-    for index, kind in enumerate(KINDS):
-        confirmed = settled > numbers["confirm"]
-        own = kinds == index
-        print(
-            f"{kind}: confirms {(confirmed & real)[own].sum()} of {real[own].sum()} people, "
-            f"and {(confirmed & ~real)[own].sum()} of {(~real)[own].sum()} others"
-        )
-    print({name: round(float(value), 2) for name, value in numbers.items()}, np.round(weights, 2))
-    by_kind = zip(KINDS, np.reshape(weights, (len(KINDS), -1)), strict=True)
-    return {f"weights.{kind}": each for kind, each in by_kind} | {
-        f"numbers.{name}": np.array(value) for name, value in numbers.items()
-    }
+    for name, kept in (("confirms", settled > numbers["confirm"]), ("keeps", second / rho > numbers["stay"])):
+        for kind, own in zip(KINDS, (~full, full), strict=True):
+            people, others = kept[own & real], kept[own & ~real]
+            print(f"{kind} {name} {people.sum()} of {len(people)} people, and {others.sum()} of {len(others)} others")
+    print({name: round(float(value), 2) for name, value in numbers.items()})
+    return arrays | {f"numbers.{name}": np.array(value) for name, value in numbers.items()}
 
 
 def main(

@@ -1,18 +1,20 @@
 """An active appearance model of one person (after Cootes, Edwards and Taylor 1998).
 
 It is the mean of their looks, and the few directions in which those have varied most. So a front
-and a back, or sun and shade, are both them.
+and a back, or sun and shade, are both them. Histograms are compared too, since they mind less
+where on the body a colour lies.
 """
 
 import numpy as np
 
 from posewire.core import fitted
 from posewire.core.compiled import inlined, kernel
-from posewire.core.looks import CELLS
+from posewire.core.looks import CELLS, LOOK_SIZE, PARTS, cells_of, histograms_of
 
 MODES_OF_VARIATION = 3
 MOST_NATS = 8.0  # no look proves more, either way: people dress alike, and change
 _SEEN, _WELL_SEEN = 0.12, 0.7  # weights of a cell
+_PART_SHARES = np.array([0.15, 0.5, 0.35])  # what the head, the torso and the legs tell
 _MEMORY = 25.0  # looks
 
 
@@ -66,28 +68,48 @@ def log_ratio(
     return _log_normal(same, from_own) - _log_normal(other, from_anyone)
 
 
+@kernel
+def colour_distance(own: np.ndarray, seen: np.ndarray) -> tuple[float, float]:
+    """How much of the body both histograms saw, and that times their Hellinger distance there."""
+    shared = matched = 0.0
+    for part in range(PARTS):
+        first = second = product = 1e-9
+        for i in range(own.shape[1]):
+            first, second = first + own[part, i], second + seen[part, i]
+            product += np.sqrt(own[part, i] * seen[part, i])
+        weight = _PART_SHARES[part] * min(1.0, 1.5 * min(first, second) / _WELL_SEEN)
+        shared, matched = shared + weight, matched + weight * product / np.sqrt(first * second)
+    return shared, shared * np.sqrt(max(0.0, 1 - matched / shared))
+
+
 class Appearance:
     def __init__(self) -> None:
-        self.mean = np.zeros((CELLS, 4), np.float32)  # a look
+        self.mean = np.zeros(LOOK_SIZE, np.float32)  # a look
         self.modes = np.zeros((MODES_OF_VARIATION, 3 * CELLS))  # each one deviation long
-        self._weights = np.zeros(CELLS)
+        self._cells, self._histograms = cells_of(self.mean), histograms_of(self.mean)
+        self._weights, self._part_weights = np.zeros(CELLS), np.zeros((PARTS, 1))
 
     def learn(self, look: np.ndarray) -> None:
-        seen = look[:, 3]
-        self._weights = np.minimum(self._weights + seen, _MEMORY)
-        rates = seen / (self._weights + 1e-6)
-        surprise = look[:, :3] - self.mean[:, :3]
-        self.mean[:, :3] += rates[:, None] * surprise
-        self.mean[:, 3] = np.maximum(self.mean[:, 3], seen)
+        cells, histograms = cells_of(look), histograms_of(look)
+        self._weights = np.minimum(self._weights + cells[:, 3], _MEMORY)
+        rates = cells[:, 3] / (self._weights + 1e-6)
+        surprise = cells[:, :3] - self._cells[:, :3]
+        self._cells[:, :3] += rates[:, None] * surprise
+        self._cells[:, 3] = np.maximum(self._cells[:, 3], cells[:, 3])
         # A running covariance, cut back to its leading directions.
         spread = (np.sqrt(rates * (1 - rates))[:, None] * surprise).ravel()
         stack = np.vstack([self.modes * np.sqrt(1 - 1 / max(self._weights.max(), 1)), spread])
         self.modes = np.linalg.eigh(stack @ stack.T)[1].T[:0:-1] @ stack
+        seen = histograms.sum(1, keepdims=True)
+        self._part_weights = np.minimum(self._part_weights + seen, _MEMORY)
+        self._histograms += seen / (self._part_weights + 1e-6) * (histograms - self._histograms)
+
+    def cues(self, look: np.ndarray, model: dict[str, np.ndarray]) -> tuple[float, float, float]:
+        population = model["anyone"], model["between"], model["within"]
+        ratio = log_ratio(self._cells, self.modes, cells_of(look), *population)
+        return ratio, *colour_distance(self._histograms, histograms_of(look))
 
     def likeness(self, look: np.ndarray) -> float:
         """The log-likelihood ratio that the look is of this person, and not of a stranger."""
         model = fitted.load("looks")
-        ratio = log_ratio(
-            self.mean, self.modes, look, model["anyone"], model["between"], model["within"]
-        )
-        return min(MOST_NATS, max(-MOST_NATS, float(model["slope"]) * ratio))
+        return min(MOST_NATS, max(-MOST_NATS, float(model["weights"] @ self.cues(look, model))))

@@ -9,7 +9,8 @@ from posewire.association.numbers import Numbers
 from posewire.core.boxes import longer_side
 from posewire.core.messages import Sighting
 
-_SMALL = 0.15  # of the frame's shorter side; below this, size says no more
+_SMALL, _LARGE = 0.15, 0.6  # of the frame's shorter side
+_NOBODY = -20.0
 
 
 @dataclass(kw_only=True)
@@ -36,17 +37,25 @@ def sigmoid(odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(odds / 2)
 
 
+def _log_size(sighting: Sighting, frame_size: tuple[int, int]) -> float:
+    return math.log(min(max(longer_side(sighting.box) / min(frame_size), _SMALL), 1.0))
+
+
 def features(sighting: Sighting, frame_size: tuple[int, int]) -> list[float]:
     """Someone large should show a sharp skeleton, which a pet or a heap of clothes does not."""
-    size = math.log(min(max(longer_side(sighting.box) / min(frame_size), _SMALL), 1.0))
-    shown = math.log1p(float(sighting.visibility.sum()))
-    return [sighting.presence, sighting.sharpness, size, size * sighting.sharpness, shown, 1.0]
+    size = _log_size(sighting, frame_size)
+    return [sighting.presence, sighting.sharpness, size, size * sighting.sharpness, 1.0]
 
 
-def odds_of(sighting: Sighting, frame_size: tuple[int, int], numbers: Numbers) -> float:
-    return float(numbers.weights[sighting.network] @ features(sighting, frame_size))
-
-
-def backing_of(score: float, numbers: Numbers) -> float:
-    """What a proposal's score adds, against that of a real person's usual one."""
-    return numbers.detector_weight * (logit(score) - numbers.usual_proposal)
+def odds_of(
+    sighting: Sighting, frame_size: tuple[int, int], numbers: Numbers, proposal: float | None = None
+) -> float:
+    """A first look is weighed with the detector's score for the `proposal` that led to it."""
+    if sighting.visibility.sum() < numbers.fewest_joints:
+        return _NOBODY
+    cues, weights = features(sighting, frame_size), numbers.weights
+    if proposal is not None:
+        cues, weights = [*cues, logit(proposal)], numbers.first_weights
+    # The weights are fitted on photographs. A camera tries each small thing in view without end.
+    retries = min(0.0, _log_size(sighting, frame_size) - math.log(_LARGE))
+    return float(weights[sighting.network] @ cues) + numbers.retries * retries

@@ -16,6 +16,8 @@ from posewire.estimation.branches import FORBIDDEN
 _GATE = -3.0  # a match that gains less is not considered
 _LONGEST_ABSENCE_S = 1.0  # after that, who someone is is for the roster to say
 _UNLOOKED = 0.02  # the chance of someone turning up in another's crop
+_LOOK_WEIGHT = 2.0  # motion is surest of itself at a crossing, which is where it is wrong
+_REAPPEARS = 0.12  # the chance, at any one scan, for someone who is hidden
 _UNCLAIMED_S = 0.4  # how long a track that has never been the answer is kept
 
 
@@ -63,7 +65,7 @@ class Matcher:
             if (pair := (tracks[row], m)) not in likeness:
                 entry, seen = by_track.get(tracks[row]), observations[m]
                 likeness[pair] = seen.clear * entry.appearance.likeness(seen.look) if entry else 0.0
-            total = gain[row, m] + likeness[pair]
+            total = gain[row, m] + _LOOK_WEIGHT * likeness[pair]
             gain[row, m] = total if total > _GATE else FORBIDDEN
         branches = self._decide(table, gain, expected, scan.serial)
         self.table = hypotheses.grow(table, scan, gain, branches)
@@ -96,7 +98,7 @@ class Matcher:
             return []
         rows = self.table[self.table["answer"]]
         scan = self._scan([Observation(box=newcomer.box, odds=0.0, look=np.zeros(0))])
-        gain = hypotheses.gains(rows, scan, np.full(len(rows), 0.5), -np.inf)[:, 0]
+        gain = hypotheses.gains(rows, scan, np.full(len(rows), _REAPPEARS), -np.inf)[:, 0]
         by_track = dict(zip(rows["track"].tolist(), gain.tolist(), strict=True))
         return [by_track.get(each.track, FORBIDDEN) for each in absent]
 

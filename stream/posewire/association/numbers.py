@@ -13,8 +13,7 @@ from posewire.settings import Association
 class Numbers:
     # Fitted by tools.fitting.roster.
     weights: dict[str, np.ndarray]  # of a sighting's features, for each kind of network
-    detector_weight: float  # of the logit of a proposal's score
-    usual_proposal: float  # that logit, for a real person
+    first_weights: dict[str, np.ndarray]  # of those and the logit of the proposal's score
     confirm: float  # the score at which a candidate is published
     dismiss: float  # the odds below which a look at a candidate found nobody
     glimpse: float  # the same, for someone confirmed
@@ -26,13 +25,15 @@ class Numbers:
     memory_s: float
 
     # Set by hand.
+    fewest_joints: float = 2.0  # in view; a box that has none is what a person has left behind
+    retries: float = 1.4  # odds lost for each factor of e that something is smaller by
     score_memory_s: float = 0.6
     search_s: float = 0.8  # how long someone lost is looked for, where they should be
     patience_s: float = 1.5  # how long someone may go without any look
     well_known: float = 0.3  # the error of a hidden person's position, in their sizes
     wait_s: float = 0.5  # for a newcomer who may be someone lost
-    sure_return: float = 3.0  # either way: odds that end that wait
-    anywhere: float = -1.5  # the odds of a newcomer being someone lost, were there just one
+    sure_return: float = 2.0  # either way: odds that end that wait
+    anywhere: float = -1.0  # the odds of a newcomer being someone lost, were there just one
     sameness_cap: float = 6.0
     sameness_s: float = 0.25  # how long a look takes to count in full for who someone is
     disown: float = -3.0  # the sameness at which a body is no longer its id's
@@ -46,6 +47,7 @@ def numbers(settings: Association) -> Numbers:
     arrays = fitted.load("roster")
     return Numbers(
         weights=fitted.section(arrays, "weights"),
+        first_weights=fitted.section(arrays, "first_weights"),
         **{name: float(value) for name, value in fitted.section(arrays, "numbers").items()},
         coast_s=settings.coast_s,
         memory_s=settings.memory_s,

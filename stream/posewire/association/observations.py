@@ -4,15 +4,15 @@ import numpy as np
 
 from posewire.association import merged, occlusion, rivals
 from posewire.association.entry import Entry, State
-from posewire.association.evidence import Observation, backing_of, logit, odds_of
+from posewire.association.evidence import Observation, logit, odds_of
 from posewire.association.requests import Queue
 from posewire.association.roster import Roster
 from posewire.core.boxes import cut_at_one_side, overlaps, shifted, stacked
 from posewire.core.messages import Frame, Parts, Proposals
 
 _UNSURE = 0.8  # how clear a box is that may hold only part of someone, or some of two
-_UNPROVEN = 2.0  # a detector's box is worth this much less alone than its score says
-_ON_OTHERS = 6.0  # and this much less for lying wholly on others, as second boxes do
+_UNPROVEN = 1.0  # a detector's scores flatter: a newcomer's box is worth this much less
+_ON_OTHERS = 6.0  # the odds that a box loses for lying wholly on others, as second boxes do
 
 
 def _judge_clearness(observations: list[Observation], size: tuple[int, int]) -> None:
@@ -47,7 +47,7 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             seen.backing = 0.0 if asker.id else asker.backing
             seen.box = shifted(seen.box, asker.velocity * age_s) if age_s else seen.box
         elif proposal:
-            seen.backing = backing_of(proposal.score, roster.numbers)
+            seen.backing = odds_of(sighting, frame.size, roster.numbers, proposal.score) - seen.odds
         if roster.accepts(seen, asker):
             found.append(seen)
             claims.append(rivals.Claim(seen.box, sighting, asker, fresh=True))
@@ -84,7 +84,7 @@ def of_detections(
             box=box,
             odds=logit(found.scores[source]),
             look=found.looks[source],
-            backing=-_UNPROVEN * bool(recent) - _ON_OTHERS * min(1.0, on_others) ** 2,
+            backing=-_UNPROVEN - _ON_OTHERS * min(1.0, on_others) ** 2,
             frame=found.frame,
             # Where two people are expected, a box may hold some of each.
             clear=_UNSURE if shared > 1 else 1.0,

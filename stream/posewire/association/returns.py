@@ -8,12 +8,15 @@ from posewire.core.boxes import cut_at_one_side
 
 
 def likeliest(
-    newcomer: Entry, absent: list[Entry], place_odds: list[float], numbers: Numbers
+    newcomer: Entry, absent: list[Entry], place_odds: list[float], company: int, numbers: Numbers
 ) -> tuple[Entry | None, float]:
-    """Who they most resemble, and the log-odds of that against every other explanation."""
+    """Who they most resemble, and the log-odds of that against every other explanation.
+
+    `company` counts everyone with an id. The more there are, the more strangers come too.
+    """
     if not absent:
         return None, -math.inf
-    anywhere = numbers.anywhere - math.log(len(absent))
+    anywhere = numbers.anywhere - math.log(company)
     claims = [
         max(place, anywhere) + each.appearance.likeness(newcomer.appearance.mean)
         for each, place in zip(absent, place_odds, strict=True)
@@ -25,6 +28,6 @@ def likeliest(
 
 
 def in_doubt(newcomer: Entry, odds: float, frame_width: int, numbers: Numbers) -> bool:
-    """Someone who comes round the frame's side is seen in part, so no first look rules them out."""
+    """Someone who comes round the frame's side is seen in part, so a first look says less."""
     entering = bool(cut_at_one_side(newcomer.box[None], frame_width)[0])
-    return odds < numbers.sure_return and (odds > -numbers.sure_return or entering)
+    return odds < numbers.sure_return and odds > -numbers.sure_return * (2 if entering else 1)

@@ -76,9 +76,9 @@ class Roster:
         that has not changed says nothing new at all."""
         numbers, elapsed_s = self.numbers, self.now_s - entry.found_s
         entry.looks += observation.novelty
-        rate = max(1 / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s))
-        odds = observation.odds + (0.0 if entry.id else entry.backing)
-        entry.score += observation.novelty * rate * (numbers.agreement * odds - entry.score)
+        rate = max(observation.novelty / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s))
+        odds = observation.odds + (0.0 if entry.id else observation.backing)
+        entry.score += rate * ((1 + (numbers.agreement - 1) * observation.novelty) * odds - entry.score)
         weight = observation.novelty * min(1.0, elapsed_s / numbers.sameness_s)
         sameness = min(entry.sameness, numbers.sameness_cap)
         sameness = logit(sigmoid(sameness) * unrivalled, most=0.9999) + weight * likeness
@@ -95,7 +95,9 @@ class Roster:
     def rule(self) -> None:
         for entry in [each for each in self.entries if each.id]:
             entry.state = self._next_of_known(entry)
-            if entry.state is State.CONFIRMED and entry.sameness < self.numbers.disown:
+            # A look by a box alone is too rough to take anyone's id away.
+            by_joints = entry.observation is not None and entry.observation.sighting is not None
+            if entry.state is State.CONFIRMED and by_joints and entry.sameness < self.numbers.disown:
                 self._disown(entry)
         # The surest first, so that they get the lower ids and the first claim on lost ones.
         for entry in sorted((each for each in self.entries if not each.id), key=lambda e: -e.score):
@@ -138,7 +140,13 @@ class Roster:
             for each in self.entries
             if each.state in (State.COASTING, State.LOST) and each.confirmed_s < entry.born_s
         ]
-        elder, odds = returns.likeliest(entry, absent, self._place_odds(entry, absent), numbers)
+        # Whoever has walked out of the picture may be anywhere by now.
+        places = [
+            odds if share_in_view(each.box, self._size) > 0.5 else -math.inf
+            for each, odds in zip(absent, self._place_odds(entry, absent), strict=True)
+        ]
+        company = sum(bool(each.id) and each.state is not State.GONE for each in self.entries)
+        elder, odds = returns.likeliest(entry, absent, places, company, numbers)
         may_wait = (
             not self._afresh
             and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s

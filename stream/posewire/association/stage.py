@@ -139,7 +139,7 @@ class AssociationStage:
                 entry.key = sighting.key
         for entry in looked_for:
             if entry not in found:
-                if not entry.missed and entry.velocities:
+                if not (entry.missed or self._given) and entry.velocities:
                     since_s, velocity = entry.velocities[0]
                     self.matcher.resume(entry, velocity, roster.now_s - since_s)
                 roster.missed(entry)

@@ -68,7 +68,7 @@ class Proposals(Struct, kw_only=True):
     probability: np.ndarray | None = None  # of foreground, 0 to 255, at low resolution
     boxes: np.ndarray  # (n, 4)
     scores: np.ndarray  # (n,)
-    looks: np.ndarray  # (n, CELLS, 4)
+    looks: np.ndarray  # (n, LOOK_SIZE)
 
 
 class Request(Struct, kw_only=True):
