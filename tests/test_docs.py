@@ -19,15 +19,13 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(language):
-    blocks = (
-        (page, re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
-        for page in PAGES
-    )
-    return [
-        pytest.param(code, id=f"{page.stem}{index}")
-        for page, codes in blocks
-        for index, code in enumerate(codes)
-    ]
+    """Today's, and those of the released manual that have changed since."""
+    found = {}
+    for page in [*PAGES, ROOT / "tests" / "released" / "manual.md"]:
+        text = page.read_text(encoding="utf-8")
+        for index, code in enumerate(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)):
+            found.setdefault(code, f"{page.stem}{index}")
+    return [pytest.param(code, id=name) for code, name in found.items()]
 
 
 @pytest.fixture(scope="module")

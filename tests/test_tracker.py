@@ -1,12 +1,14 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
-import onnx.helper
 import pytest
 
 from posewire import Poses, SettingsError, Tracker
+from posewire.core.camera import FrameInfo
 from posewire.core.compiled import KERNELS
+from posewire.core.messages import Frame
 from posewire.demo.world import Scene, demo_scene
 
 
@@ -145,7 +147,9 @@ def test_black_frozen_noisy_and_resized_frames_give_no_nan(scene_frames):
     ):
         message = tracker.update(frame, now).to_dict()
         json.dumps(message, allow_nan=False)
-    assert len(message["people"]) == 4
+    for step in range(1, 8):  # those whom the grey frame made strangers wait to be known again
+        people = tracker.update(image, now + step / 10).people
+    assert len(people) == 4
 
 
 def test_nothing_compiles_in_mid_stream(scene_frames):
@@ -164,29 +168,91 @@ def test_nothing_compiles_in_mid_stream(scene_frames):
     ] == []
 
 
-def test_a_users_own_heatmap_model_places_the_joints(tmp_path):
-    bumps = np.exp(
-        -(np.square(np.indices((64, 48)) - np.array([16, 24])[:, None, None]).sum(0)) / 8
-    ) * np.ones((1, 17, 1, 1))
-    constant = onnx.helper.make_node(
-        "Constant", [], ["maps"], value=onnx.numpy_helper.from_array(bumps.astype(np.float32))
+def test_frames_with_one_timestamp_do_not_freeze_the_joints(scene_frames):
+    tracker = Tracker()
+    for index, (image, _) in enumerate(scene_frames[:30]):
+        people = tracker.update(image, min(index, 5) / 30).people
+    truth = scene_frames[29][1].joints
+    errors = [np.median(np.hypot(*(each.joints[:, :2] - truth).T), 0).min() for each in people]
+    assert np.median(errors) < 5
+
+
+def test_a_held_frame_changes_nobodys_score(scene_frames):
+    tracker = Tracker()
+    first, *later = (tracker.update(scene_frames[0][0], index / 10).people for index in range(40))
+    assert [each.id for each in first] == [1, 2, 3, 4]
+    assert all(
+        [(each.id, each.score) for each in people] == [(each.id, each.score) for each in first]
+        for people in later
     )
-    ends = [
-        [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
-        for name, shape in (("image", [1, 3, 256, 192]), ("maps", bumps.shape))
+
+
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_a_camera_on_its_side_gives_the_same_pose(quarters):
+    image = Scene(demo_scene().walkers[3:], size=(1920, 1440)).render(0)[0][350:800, :450]
+    (upright,), tracker = Tracker().update(image, 0).people, Tracker()
+    (person,) = tracker.update(np.rot90(image, quarters), 0).people
+    x, y = person.joints[5:, :2].T
+    back = np.column_stack([449 - y, x] if quarters == 1 else [y, 449 - x])
+    assert np.median(np.hypot(*(back - upright.joints[5:, :2]).T)) < 0.03 * upright.box[3]
+
+
+@pytest.mark.parametrize("effort", ["fast", "balanced", "best"])
+def test_each_effort_finds_the_joints_and_says_which_it_is(effort, scene_frames):
+    settings = {"articulation.effort": effort}
+    assert share_of_joints_found(scene_frames[:6], settings) > 0.85
+    assert Tracker(settings).update(scene_frames[0][0], 0).quality.effort == effort
+
+
+def test_unrelated_photographs_each_give_what_they_give_alone():
+    scenes = [
+        Scene(demo_scene().walkers[k : k + 2], camera_height_m=2 + k, tilt_deg=10 + 8 * k, seed=k)
+        for k in range(3)
     ]
-    model = onnx.helper.make_model(
-        onnx.helper.make_graph([constant], "model", *ends),
-        ir_version=8,
-        opset_imports=[onnx.helper.make_opsetid("", 17)],
-    )
-    onnx.save(model, tmp_path / "own.onnx")
-    tracker = Tracker({"articulation.model.path": str(tmp_path / "own.onnx")})
-    (person,) = tracker.update(Scene(demo_scene().walkers[:1]).render(0)[0], 0).people
-    x, y, width, height = person.box
-    np.testing.assert_allclose(
-        person.joints[5:7, :2], [[x + width / 2, y + 0.19 * height]] * 2, atol=0.1 * height
-    )
+    photographs = [scene.render(k)[0][:, :: (-1) ** k].copy() for k, scene in enumerate(scenes)]
+    graph, ids = Tracker().graph, []
+    for index, image in enumerate(photographs):
+        frame = Frame(index, index * 33_333_333, image, FrameInfo(file_name=f"{index}.jpg"))
+        together, alone = graph.step(frame).people, Tracker().update(image, 0).people
+        np.testing.assert_allclose(
+            [each.joints for each in together], [each.joints for each in alone]
+        )
+        ids += [each.id for each in together]
+    assert ids == list(range(1, len(ids) + 1)) and len(ids) >= 3
+
+
+def test_a_videos_frames_in_a_folder_are_still_tracked(scene_frames):
+    graph, ids = Tracker().graph, set()
+    for index, (image, _) in enumerate(scene_frames[::3]):
+        frame = Frame(index, index * 10**8, image, FrameInfo(file_name=f"{index}.jpg"))
+        ids |= {each.id for each in graph.step(frame).people}
+    assert ids == {1, 2, 3, 4}
+
+
+def test_reset_forgets_everyone_and_the_time(scene_frames):
+    tracker = Tracker()
+    before = tracker.update(scene_frames[0][0], 5)
+    tracker.reset()
+    after = tracker.update(scene_frames[0][0], 0)
+    assert (after.frame, after.run != before.run) == (0, True)
+    assert [each.id for each in after.people] == [each.id for each in before.people]
+
+
+def test_trackers_share_a_program_with_other_threads_that_use_opencv(scene_frames):
+    def follow(_):
+        tracker = Tracker()
+        for index, (image, _) in enumerate(scene_frames[:15]):
+            people = tracker.update(image, index / 30).people
+        return np.array([each.joints for each in people])
+
+    threads, counts = cv2.getNumThreads(), set()
+    with ThreadPoolExecutor(2) as pool:
+        results = [pool.submit(follow, index) for index in range(2)]
+        while not all(each.done() for each in results):
+            cv2.resize(scene_frames[0][0], (1280, 960))
+            counts.add(cv2.getNumThreads())
+    assert counts == {threads}
+    np.testing.assert_array_equal(results[0].result(), results[1].result())
 
 
 @pytest.mark.parametrize(

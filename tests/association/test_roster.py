@@ -1,5 +1,6 @@
 """The default path, with scripted evidence in place of the networks."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,9 @@ class Script:
 
     def __init__(self, fps=10):
         self.stage, self.fps, self.index = AssociationStage(Settings(), print), fps, -1
-        self.delayed = []
+        self.delayed, roster = [], self.stage.roster
+        neutral = {kind: np.append(each, 0) for kind, each in roster.numbers.weights.items()}
+        roster.numbers = replace(roster.numbers, first_weights=neutral)  # proposals add nothing
 
     def sighting(self, key, body, image):
         joints, modes = standing_in(body.box), np.zeros((17, MODES, 4))
@@ -52,7 +55,9 @@ class Script:
             mask=NO_MASK,
         )
         numbers = self.stage.roster.numbers
-        seen.presence = (body.odds - odds_of(seen, (640, 240), numbers)) / numbers.weights["light"][0]
+        seen.presence = (body.odds - odds_of(seen, (640, 240), numbers)) / numbers.weights["light"][
+            0
+        ]
         return seen
 
     def show(self, *bodies, also_proposed=(), cut=False, late=False, silent=False):

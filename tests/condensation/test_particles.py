@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from posewire.condensation import contours
+from posewire.condensation import contours, joint_model
 from posewire.condensation.person import PersonFilter
 from posewire.core.messages import IDENTITY, MODES, Frame, Sighting
 from posewire.core.quality import Quality
@@ -170,3 +170,18 @@ def test_a_hidden_person_is_predicted_with_growing_sigma():
     assert (set(state_seen), set(state)) == ({"seen"}, {"predicted"})
     assert (sigma > sigma_seen).all()
     assert joints[:, 2].max() <= 0.4
+
+
+def test_the_nose_weighs_once_in_the_heads_block():
+    modes = Standing().sighting(demo_scene().render(0)[1].joints[3]).modes
+
+    def cost_of_moving(joints):
+        states, moved = joint_model.start(modes, 1), modes.copy()
+        moved[joints, 0, 1] += 3
+        rest = np.ones(17), np.array([0.0, 0, 4000, 4000]), 1.0, 0.0, 0.03, np.zeros((3, 1, 7))
+        return (
+            joint_model.observe(states.copy(), modes, *rest)
+            - joint_model.observe(states, moved, *rest)
+        )[0, 0]
+
+    assert cost_of_moving([0]) == pytest.approx(cost_of_moving([3, 4]) / 2, rel=0.1)

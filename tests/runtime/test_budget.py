@@ -1,7 +1,9 @@
+from itertools import pairwise
+
 import numpy as np
 
 from posewire.runtime.budget import BudgetController, fair, ladder, work
-from posewire.settings import Settings
+from posewire.settings import Articulation, CustomModel, Settings
 
 BEST, BUDGET_S = Settings().best_quality, 0.02
 RUNGS = ladder(BEST)
@@ -56,3 +58,19 @@ def test_a_budget_that_cannot_be_met_ends_at_the_lowest_quality_and_is_known_to_
     controller, rungs, _ = simulate(lambda _: 20, 5)
     assert rungs[-1] == len(RUNGS) - 1
     assert controller.hopeless
+
+
+def test_quality_is_back_within_three_seconds_of_a_long_load_and_stays():
+    _, rungs, _ = simulate(lambda now: 2.6 + 0.5 * np.sin(now) if now < 40 else 0.7, 50)
+    assert rungs[39 * 30] and not rungs[43 * 30 :].any()
+
+
+def test_every_rung_asks_for_less_than_the_one_above():
+    best = Settings(
+        articulation=Articulation(effort="best", model=CustomModel(path="a"))
+    ).best_quality
+    costs = [
+        (work(each, 6), each.particles, each.flow, -each.detector_period_s) for each in ladder(best)
+    ]
+    assert all(np.all(np.less_equal(b, a)) and a != b for a, b in pairwise(costs))
+    assert [each.effort for each in ladder(best)[::2]][:3] == ["best", "balanced", "fast"]

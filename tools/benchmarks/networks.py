@@ -18,14 +18,13 @@ from posewire.articulation.facing import Facing
 from posewire.articulation.joint_body import JointBody
 from posewire.articulation.peaks import ORDER, find_modes, heaviest
 from posewire.core.boxes import distinct
-from posewire.core.skeleton import JOINTS, frontness
+from posewire.core.posture import SQUARE_ON, frontness
+from posewire.core.skeleton import JOINTS
 from posewire.networks.detector import Detector, views
 from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.parts import FULL, LIGHT, PartNetwork
 from tools.benchmarks.timing import median_ms
 from tools.labels import image_files, read_labels
-
-_SQUARE_ON = 0.35  # of frontness: anyone nearer to profile is neither a front nor a back
 
 
 def heatmap_peaks(likelihoods: np.ndarray, maps: Heatmaps) -> np.ndarray:
@@ -64,8 +63,8 @@ def score_parts(labels: Path, files: dict[str, Path], model: Path, *, mirrored_t
                     "score": score,
                 }
             )
-        truth, known = points[:JOINTS, :2], points[:JOINTS, 2] > 0
-        if abs(front := frontness(truth, known)) > _SQUARE_ON:
+        truth, known = points[:JOINTS, :2], 1.0 * (points[:JOINTS, 2] > 0)
+        if abs(front := frontness(truth, known)) > SQUARE_ON:
             sides["fronts" if front > 0 else "backs"].append(front * frontness(found[1], known) > 0)
     print(model.name + ", with its mirror image" * mirrored_too)
     for method, found in results.items():

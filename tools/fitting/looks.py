@@ -89,8 +89,14 @@ def main(out: Path, labels: Path, images: Path) -> None:
     line = LogisticRegression(C=1e3, fit_intercept=False, class_weight="balanced", max_iter=1000)
     weights = line.fit(cues, truth).coef_[0]
     fitted.save(out, model | {"weights": weights})
-    print(f"{len(same)} pairs of one person and {len(strangers)} of two; weights {weights.round(2)}")
-    for name, odds in (("mean and modes", cues[:, 0]), ("histograms", -cues[:, 2] / cues[:, 1]), ("both", cues @ weights)):
+    print(
+        f"{len(same)} pairs of one person and {len(strangers)} of two; weights {weights.round(2)}"
+    )
+    for name, odds in (
+        ("mean and modes", cues[:, 0]),
+        ("histograms", -cues[:, 2] / cues[:, 1]),
+        ("both", cues @ weights),
+    ):
         print(f"{name}: area under the curve {roc_auc_score(truth, odds):.3f}")
 
 

@@ -121,7 +121,15 @@ def fit(looks: dict[str, list[Look]], scenes: list[Scene]) -> dict[str, np.ndarr
         arrays[f"first_weights.{kind}"] = at_first = _regression(firsts, real)
         arrays[f"weights.{kind}"] = weights = _regression([each.second for each in own], real)
         alone = np.array([[each.first, each.second] for each in own]) @ weights
-        columns.append([firsts @ at_first, *alone.T, real, [each.scene for each in own], [kind == "full"] * len(own)])
+        columns.append(
+            [
+                firsts @ at_first,
+                *alone.T,
+                real,
+                [each.scene for each in own],
+                [kind == "full"] * len(own),
+            ]
+        )
     newcomer, first, second, real, scene, full = np.concatenate(columns, axis=1)
     real, full = real > 0, full > 0
     # Endless looks whose errors correlate by rho are worth 1 / rho independent ones.
@@ -136,10 +144,15 @@ def fit(looks: dict[str, list[Look]], scenes: list[Scene]) -> dict[str, np.ndarr
         "glimpse": np.quantile(second[real], GLIMPSED),
         "stay": np.quantile(second[real], LOST) / rho,
     }
-    for name, kept in (("confirms", settled > numbers["confirm"]), ("keeps", second / rho > numbers["stay"])):
+    for name, kept in (
+        ("confirms", settled > numbers["confirm"]),
+        ("keeps", second / rho > numbers["stay"]),
+    ):
         for kind, own in zip(KINDS, (~full, full), strict=True):
             people, others = kept[own & real], kept[own & ~real]
-            print(f"{kind} {name} {people.sum()} of {len(people)} people, and {others.sum()} of {len(others)} others")
+            print(
+                f"{kind} {name} {people.sum()} of {len(people)} people, and {others.sum()} of {len(others)} others"
+            )
     print({name: round(float(value), 2) for name, value in numbers.items()})
     return arrays | {f"numbers.{name}": np.array(value) for name, value in numbers.items()}
 

@@ -14,7 +14,8 @@ import numpy as np
 from scipy.io import loadmat
 
 from posewire.core.boxes import overlaps
-from posewire.core.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, frontness, stature
+from posewire.core.posture import frontness
+from posewire.core.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
 from tools.labels import image_files, is_held_out, read_labels
 
 SETS = Path(__file__).with_name("sets.toml")
@@ -112,7 +113,7 @@ def _person(
         person.visible = np.nan_to_num(person.visible)
         person.visible[known] = np.where(labelled[known, 2] == 2, 1.0, 0.4)
         person.by_people = True
-    person.frontness = frontness(person.joints, person.trust > 0)
+    person.frontness = frontness(person.joints, person.trust)
     if guess is not None and person.frontness < -0.4:  # the teacher puts a face on a back, too
         person.visible[:3] = 0.05
     return person

@@ -25,8 +25,8 @@ from posewire.networks.session import planes
 from tools.networks import corpus as corpora
 from tools.networks.train import TASKS
 
-# The stem loses most by rounding. Steps in the outputs would shake joints and tie peaks.
-_PRECISE = "/stem/|/cells/|/facts/|^/Add"
+# The first layer loses most by rounding. Steps in the outputs would shake joints and tie peaks.
+_PRECISE = "/stem.[01]/|/cells/|/facts/|/facing/|^/Add"
 
 
 class Samples(CalibrationDataReader):

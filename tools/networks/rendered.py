@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from posewire.core.skeleton import JOINTS, frontness
+from posewire.core.posture import frontness
+from posewire.core.skeleton import JOINTS
 from posewire.demo import figure
 from posewire.demo.motion import turned, walking, waving
 from posewire.demo.world import Scene
@@ -30,7 +31,7 @@ def rendered_people(count: int, rng: np.random.Generator) -> tuple[Source, list[
         figure.paint(mask, polygons, mask=True)
         corners = figure.extent(polygons).reshape(2, 2).cumsum(0).ravel()
         jpeg, joints, sure = packed(image), project(pose)[:, :2], np.ones(JOINTS)
-        facing = frontness(joints, sure > 0)
+        facing = frontness(joints, sure)
         source.people.append(Person(jpeg, corners, joints, sure, sure, mask=mask, frontness=facing))
         source.pictures.append(Picture(jpeg, corners[None], everyone=True))
     return source, empty

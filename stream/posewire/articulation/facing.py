@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from posewire.articulation.peaks import heaviest
-from posewire.core.skeleton import EYES, MIRRORED, NOSE, frontness
+from posewire.core.posture import SQUARE_ON, frontness
+from posewire.core.skeleton import EYES, MIRRORED, NOSE
 
-_MEMORY_S, _TURNING_S = 1.2, 0.12  # square on, and in profile, through which every turn passes
-_SQUARE_ON = 0.35  # of frontness
-_POSE_ODDS = 2.0  # what a pose's own sides are worth, from a network that does not tell facing
-_WALKING = 12.0  # log-odds for each size a second of approach: people walk forwards
+_MEMORY_S, _TURNING_LOOKS = 1.2, 4.0
+_POSE_ODDS = 2.0  # what a pose's own sides are worth
+_FRONTS = 0.6  # a network that tells facing was shown twice the usual share of backs
+_WALKING = 6.0  # log-odds for each size a second of approach: people walk forwards
 _FACE = [NOSE, *EYES]
 
 
@@ -28,19 +29,20 @@ class Facing:
         elapsed_s: float,
     ) -> None:
         """Take one more look into account, and put its joints on the sides that all agree on."""
-        front = frontness(heaviest(modes), visibility > 0.3)
+        front = frontness(heaviest(modes), 1.0 * (visibility > 0.3))
         if math.isnan(front):
             return
-        square_on = abs(front) > _SQUARE_ON
-        odds = _POSE_ODDS * math.tanh(2 * front) if told is None else told
+        square_on = abs(front) > SQUARE_ON
+        odds = _POSE_ODDS * math.tanh(2 * front)
+        odds = odds if told is None else (odds + told) / 2 + _FRONTS
         odds += min(1.0, max(-1.0, _WALKING * approach))
-        self._weight = 1 + self._weight * math.exp(
-            -elapsed_s / (_MEMORY_S if square_on else _TURNING_S)
-        )
+        self._weight = 1 + self._weight * math.exp(-elapsed_s / _MEMORY_S)
+        if not square_on:  # every turn passes through profile
+            self._weight = min(self._weight, _TURNING_LOOKS)
         self.odds += (odds - self.odds) / self._weight
         if not square_on:
             return
-        if front * self.odds < 0 and abs(self.odds) > 0.5:
+        if front * self.odds < 0 and abs(self.odds) > 0.3:
             modes[:], visibility[:] = modes[MIRRORED], visibility[MIRRORED]
         if self.odds < 0:
             visibility[_FACE] *= 1 / (1 + math.exp(-self.odds))

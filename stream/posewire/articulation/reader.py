@@ -8,7 +8,8 @@ import numpy as np
 from posewire.articulation.peaks import heaviest
 from posewire.core.boxes import clipped, longer_side, overlaps
 from posewire.core.messages import Frame, NetworkKind
-from posewire.core.skeleton import ELBOWS, HIPS, WRISTS, flesh_corners, lean
+from posewire.core.posture import lean
+from posewire.core.skeleton import ELBOWS, HIPS, WRISTS, flesh_corners
 from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.makers import MakersModel
 from posewire.networks.parts import FULL, LIGHT, LIGHT_SIZE, PartNetwork, Reading
@@ -17,6 +18,7 @@ from posewire.settings import Articulation
 NOBODY = -3.5  # a presence so low that the joints are not worth finding
 _WELL_FRAMED = 0.6  # the overlap of the box that was cropped with the one that was found
 _LEANS_OVER = 0.95  # radians; a little over half a quarter turn, so that a crop does not waver
+_LYING, _SURE = 1.6, 3.0  # a box so wide, with a lower presence, is tried turned both ways
 _SURE_PEAK = 0.6  # of a maker's heatmap
 _ARMS = ELBOWS + WRISTS
 
@@ -48,6 +50,10 @@ class Reader:
         """Looks a second time if the first crop cut the person, or had them on their side."""
         network = self.networks[kind]
         reading = network(frame.image, box, quarters, mirrored_too=best)
+        if self._turns and not quarters and box[2] > _LYING * box[3] and reading.presence < _SURE:
+            tries = [reading, *(network(frame.image, box, turn) for turn in (1, 3))]
+            reading = max(tries, key=lambda each: each.presence + each.sharpness)
+            quarters = reading.joints.quarters
         if reading.presence < NOBODY:
             return reading
         turned = _quarters(reading) if self._turns else 0
@@ -80,11 +86,9 @@ class Reader:
 def _quarters(reading: Reading) -> int:
     """The turn that sets the person upright, by the peaks of their heatmaps."""
     maps = reading.joints
-    rows, columns = np.divmod(
-        maps.logits.reshape(len(maps.logits), -1).argmax(1), maps.logits.shape[2]
-    )
-    cell = np.abs(maps.to_frame[:, :2]).sum(0)
-    angle = lean(np.column_stack([columns, rows]) * cell, reading.visibility**2)
+    width, height = maps.window[2:].tolist()[:: -1 if maps.quarters % 2 else 1]
+    cell = width / maps.logits.shape[2], height / maps.logits.shape[1]
+    angle = lean(reading.peaks[:, :2] * cell, reading.visibility**2)
     if abs(angle) < _LEANS_OVER:
         return maps.quarters
     return (maps.quarters + round(angle / (math.pi / 2))) % 4

@@ -27,7 +27,8 @@ class Entry:
     id: int = 0  # given at confirmation
     stint: int = 0
     score: float = 0.0  # log-odds that this is a person
-    backing: float = 0.0  # what the proposal that found a candidate was worth
+    latest: float = 0.0  # what the last new look came to; the score follows it
+    backing: float = 0.0  # what the proposal that found them is still worth
     looks: float = 0.0  # how many new ones the score rests on
     sameness: float = math.inf  # log-odds that this is still whoever first had the id
     appearance: Appearance = field(default_factory=Appearance)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from posewire.association.numbers import Numbers
-from posewire.core.boxes import longer_side
+from posewire.core.boxes import cut_at_one_side, longer_side
 from posewire.core.messages import Sighting
 
 _SMALL, _LARGE = 0.15, 0.6  # of the frame's shorter side
@@ -51,7 +51,10 @@ def odds_of(
     sighting: Sighting, frame_size: tuple[int, int], numbers: Numbers, proposal: float | None = None
 ) -> float:
     """A first look is weighed with the detector's score for the `proposal` that led to it."""
-    if sighting.visibility.sum() < numbers.fewest_joints:
+    # Someone blurred shows no joints either; but they move, and are not at the frame's side.
+    if sighting.visibility.sum() < numbers.fewest_joints and (
+        sighting.novelty < 1 or cut_at_one_side(sighting.box[None], frame_size[0])[0]
+    ):
         return _NOBODY
     cues, weights = features(sighting, frame_size), numbers.weights
     if proposal is not None:

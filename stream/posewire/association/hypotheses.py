@@ -200,7 +200,7 @@ def grow(table: np.ndarray, scan: Scan, gain: np.ndarray, branches: Branches) ->
 @kernel
 def answers(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The tracks that have an answer; and for each x, y, width, height, the velocity's x and y,
-    the downward speed of the feet in sizes a second, and the position's error in sizes."""
+    how fast they come nearer in sizes a second, and the position's error in sizes."""
     tracks, motions, count = np.empty(len(table), np.int64), np.empty((len(table), 8)), 0
     for row in table:
         if row["answer"]:
@@ -208,7 +208,11 @@ def answers(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             for axis in range(2):
                 motion[axis], motion[axis + 2] = box[axis] - box[axis + 2] / 2, box[axis + 2]
                 motion[axis + 4] = velocity[axis]
-            motion[6] = (velocity[1] + velocity[3] / 2) / _size(box)
+            # A jump moves the feet, and raised arms grow the box; only coming nearer does both.
+            feet, growth = velocity[1] + velocity[3] / 2, velocity[3]
+            motion[6] = (
+                np.sign(feet) * min(abs(feet), abs(growth)) * (feet * growth > 0) / _size(box)
+            )
             motion[7] = np.sqrt(row["covariance"][0, 0]) / _size(box)
             tracks[count] = row["track"]
             count += 1

@@ -44,7 +44,7 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
         )
         if asker:
             seen.asker = -1 if asker.track is None else asker.track
-            seen.backing = 0.0 if asker.id else asker.backing
+            seen.backing = asker.backing
             seen.box = shifted(seen.box, asker.velocity * age_s) if age_s else seen.box
         elif proposal:
             seen.backing = odds_of(sighting, frame.size, roster.numbers, proposal.score) - seen.odds
@@ -79,6 +79,7 @@ def of_detections(
     places = stacked([each.box for each in known])
     boxes, sources, owners = merged.split(found.boxes, places if splits else places[:0])
     union, inside = overlaps(boxes, places)
+    inside *= [each.state is State.CONFIRMED for each in known]
     observations = [
         Observation(
             box=box,

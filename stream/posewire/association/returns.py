@@ -2,6 +2,7 @@
 
 import math
 
+from posewire.association.appearance import MOST_NATS
 from posewire.association.entry import Entry
 from posewire.association.numbers import Numbers
 from posewire.core.boxes import cut_at_one_side
@@ -27,7 +28,10 @@ def likeliest(
     return absent[best], claims[best] - math.log1p(min(rivals, math.exp(claims[best]) / 2))
 
 
-def in_doubt(newcomer: Entry, odds: float, frame_width: int, numbers: Numbers) -> bool:
-    """Someone who comes round the frame's side is seen in part, so a first look says less."""
-    entering = bool(cut_at_one_side(newcomer.box[None], frame_width)[0])
-    return odds < numbers.sure_return and odds > -numbers.sure_return * (2 if entering else 1)
+def in_doubt(
+    newcomer: Entry, odds: float, place_odds: float, frame_width: int, numbers: Numbers
+) -> bool:
+    """Someone who comes round the frame's side, or round whatever hid them, is seen in part; so a
+    first look says less against them."""
+    in_part = place_odds > 0 or bool(cut_at_one_side(newcomer.box[None], frame_width)[0])
+    return -numbers.sure_return - MOST_NATS / 2 * in_part < odds < numbers.sure_return

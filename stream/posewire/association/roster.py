@@ -47,9 +47,8 @@ class Roster:
 
     def accepts(self, observation: Observation, asker: Entry | None) -> bool:
         """Whether a look found anybody. One poor look does not end someone who is confirmed."""
-        if asker and asker.state is State.CONFIRMED:
-            return observation.odds > self.numbers.glimpse
-        return observation.odds + observation.backing > self.numbers.dismiss
+        least = self.numbers.glimpse if asker and asker.published else self.numbers.dismiss
+        return observation.odds + observation.backing > least
 
     def enrol(self, track: int, observation: Observation) -> Entry:
         odds = observation.odds + observation.backing
@@ -58,6 +57,7 @@ class Roster:
             key=next(self.keys),
             box=observation.box,
             score=odds,
+            latest=odds,
             backing=observation.backing,
             looks=1.0,
             born_s=self.now_s,
@@ -76,9 +76,16 @@ class Roster:
         that has not changed says nothing new at all."""
         numbers, elapsed_s = self.numbers, self.now_s - entry.found_s
         entry.looks += observation.novelty
-        rate = max(observation.novelty / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s))
-        odds = observation.odds + (0.0 if entry.id else observation.backing)
-        entry.score += rate * ((1 + (numbers.agreement - 1) * observation.novelty) * odds - entry.score)
+        rate = max(
+            observation.novelty / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s)
+        )
+        if observation.novelty:
+            # The detector's word counts until looks have taken its place.
+            fading = 1 - observation.novelty * rate
+            entry.backing = entry.backing * fading if entry.id else observation.backing
+            gain = 1 + (numbers.agreement - 1) * observation.novelty
+            entry.latest = gain * (observation.odds + entry.backing)
+        entry.score += rate * (entry.latest - entry.score)
         weight = observation.novelty * min(1.0, elapsed_s / numbers.sameness_s)
         sameness = min(entry.sameness, numbers.sameness_cap)
         sameness = logit(sigmoid(sameness) * unrivalled, most=0.9999) + weight * likeness
@@ -97,7 +104,11 @@ class Roster:
             entry.state = self._next_of_known(entry)
             # A look by a box alone is too rough to take anyone's id away.
             by_joints = entry.observation is not None and entry.observation.sighting is not None
-            if entry.state is State.CONFIRMED and by_joints and entry.sameness < self.numbers.disown:
+            if (
+                entry.state is State.CONFIRMED
+                and by_joints
+                and entry.sameness < self.numbers.disown
+            ):
                 self._disown(entry)
         # The surest first, so that they get the lower ids and the first claim on lost ones.
         for entry in sorted((each for each in self.entries if not each.id), key=lambda e: -e.score):
@@ -151,7 +162,11 @@ class Roster:
             not self._afresh
             and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s
         )
-        if may_wait and elder and returns.in_doubt(entry, odds, self._size[0], numbers):
+        if (
+            may_wait
+            and elder
+            and returns.in_doubt(entry, odds, max(places), self._size[0], numbers)
+        ):
             return State.CANDIDATE
         if elder and odds > 0:
             entry.id, entry.stint, entry.sameness = elder.id, elder.stint + 1, odds

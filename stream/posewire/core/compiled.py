@@ -1,11 +1,14 @@
 """The one way that inner loops are compiled."""
 
 import contextlib
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from platformdirs import user_cache_dir
+from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,12 +17,29 @@ KERNELS: list[Any] = []
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 
+def code_key(package: Path) -> str:
+    """Changes with any of the code. A kernel bakes in constants and other kernels from other
+    files, and numba looks only at its own."""
+    digest = hashlib.sha256()
+    for file in sorted(package.rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _cache_folder() -> str:
+    """Kept beside the source, a cache would outlive an uninstall and hide the next install."""
+    config: Any = numba.config
+    return str(
+        Path(config.CACHE_DIR or user_cache_path("posewire")) / code_key(Path(__file__).parents[1])
+    )
+
+
 def kernel(function: Function) -> Function:
     compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", nogil=True)
-    # Kept beside the source, a cache would outlive an uninstall and hide the next install.
     config: Any = numba.config
     chosen = config.CACHE_DIR
-    config.CACHE_DIR = chosen or user_cache_dir("posewire")
+    config.CACHE_DIR = _cache_folder()
     with contextlib.suppress(RuntimeError):  # nowhere is writable: compile on each start
         compiled.enable_caching()
     config.CACHE_DIR = chosen
@@ -28,6 +48,6 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """For a kernel's helper. Keep it in its callers' file: their cache sees no edit elsewhere."""
+    """For a kernel's helper."""
     options: Any = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
     return cast(Function, numba.njit(function, **options))

@@ -77,7 +77,9 @@ def _count(bins: np.ndarray, blue: float, green: float, red: float, weight: floa
     z = min(max(1.5 + gain * (red - light), 0.0), BINS - 1.001)
     for corner in range(8):
         i, j, k = int(x) + corner // 4, int(y) + corner // 2 % 2, int(z) + corner % 2
-        bins[(i * BINS + j) * BINS + k] += weight * (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k))
+        bins[(i * BINS + j) * BINS + k] += (
+            weight * (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k))
+        )
 
 
 @kernel
@@ -120,7 +122,9 @@ def describe(
                     sums[cell, channel] += weight * pixel[channel]
                 if part >= 0:
                     share = weight / _PART_SAMPLES[part]
-                    _count(histograms[part], float(pixel[0]), float(pixel[1]), float(pixel[2]), share)
+                    _count(
+                        histograms[part], float(pixel[0]), float(pixel[1]), float(pixel[2]), share
+                    )
                 sums[cell, 3] += weight
     for cell in range(CELLS):
         weight = sums[cell, 3] + 1e-6

@@ -78,7 +78,7 @@ class Request(Struct, kw_only=True):
     box: np.ndarray
     fixed: bool = False  # the box was given, and is not the network's to move or to doubt
     covered: float = 0.0  # the share of the box that is behind other people
-    approach: float = 0.0  # how fast their feet move down the picture, in their sizes a second
+    approach: float = 0.0  # how fast they grow as they come nearer, in their sizes a second
 
 
 class Requests(Struct, kw_only=True):

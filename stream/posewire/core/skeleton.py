@@ -1,7 +1,5 @@
 """The 17 COCO joints. Left and right are the person's own."""
 
-import math
-
 import numpy as np
 
 JOINT_NAMES = (
@@ -26,7 +24,7 @@ BONES = LEFT_BONES + RIGHT_BONES + MIDDLE_BONES
 JOINT_RADII = np.repeat([0.03, 0.06, 0.06, 0.04, 0.035, 0.045, 0.055, 0.04, 0.05], [1] + [2] * 8)
 
 # Joint pairs, and their distance as a share of stature when seen square on.
-_SPANS = np.array(
+SPANS = np.array(
     [
         [5, 11],
         [6, 12],
@@ -41,11 +39,7 @@ _SPANS = np.array(
         [0, 4],
     ]
 )
-_SPAN_LENGTHS = np.repeat([0.30, 0.17, 0.24, 0.23, 0.21, 0.07], [2, 2, 2, 2, 1, 2])
-
-# Each joint's height on someone standing, and whether it stays near the body's long axis.
-_LEVELS = np.repeat([0.92, 0.94, 0.93, 0.82, 0.63, 0.48, 0.52, 0.28, 0.04], [1] + [2] * 8)
-_ON_AXIS = np.repeat([1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 0.5, 0.3], [1] + [2] * 8)
+SPAN_LENGTHS = np.repeat([0.30, 0.17, 0.24, 0.23, 0.21, 0.07], [2, 2, 2, 2, 1, 2])
 
 
 def has_legs(visibility: np.ndarray) -> bool:
@@ -54,8 +48,8 @@ def has_legs(visibility: np.ndarray) -> bool:
 
 def stature(joints: np.ndarray, known: np.ndarray) -> float:
     """How tall the person would stand, in pixels, judged by their least foreshortened spans."""
-    lengths = np.hypot(*(joints[_SPANS[:, 0]] - joints[_SPANS[:, 1]]).T) / _SPAN_LENGTHS
-    lengths = np.sort(lengths[known[_SPANS].all(1)])
+    lengths = np.hypot(*(joints[SPANS[:, 0]] - joints[SPANS[:, 1]]).T) / SPAN_LENGTHS
+    lengths = np.sort(lengths[known[SPANS].all(1)])
     return float(lengths[len(lengths) * 3 // 4]) if len(lengths) else 0.0
 
 
@@ -63,24 +57,3 @@ def flesh_corners(joints: np.ndarray, known: np.ndarray, height: float) -> np.nd
     """Left, top, right and bottom of the body round the known joints."""
     reach = (JOINT_RADII * height)[known, None]
     return np.concatenate([(joints[known] - reach).min(0), (joints[known] + reach).max(0)])
-
-
-def lean(joints: np.ndarray, weights: np.ndarray) -> float:
-    """The body's angle from upright, clockwise in radians: from its lower joints to its upper."""
-    along = _LEVELS - weights * _ON_AXIS @ _LEVELS / max(weights @ _ON_AXIS, 1e-9)
-    across, down = (weights * _ON_AXIS * along) @ joints
-    return math.atan2(across, -down) if across or down else 0.0
-
-
-def frontness(joints: np.ndarray, known: np.ndarray) -> float:
-    """About 1 for someone who faces the camera, 0 in profile and -1 from behind; NaN if unknown.
-
-    It is how far their left side lies to the right of their right side, were they upright.
-    """
-    height, angle = stature(joints, known), lean(joints, known.astype(float))
-    widths = [
-        (joints[pair[0]] - joints[pair[1]]) @ (math.cos(angle), math.sin(angle)) / (width * height)
-        for pair, width in ((SHOULDERS, 0.21), (HIPS, 0.14))
-        if height and known[pair].all()
-    ]
-    return float(np.mean(widths)) if widths else math.nan

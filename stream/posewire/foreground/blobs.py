@@ -16,7 +16,7 @@ def blobs(probability: np.ndarray, people: np.ndarray | None, shortest: float) -
     found = []
     for outline in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
-        if height >= shortest and width >= 2:
+        if max(width, height) >= shortest and min(width, height) >= 2:
             found.append(
                 (
                     x,
@@ -30,5 +30,16 @@ def blobs(probability: np.ndarray, people: np.ndarray | None, shortest: float) -
 
 
 def person_shaped(found: np.ndarray) -> np.ndarray:
+    """Standing, or lying down."""
     _, _, width, height, filled = found.T
-    return found[(height > 1.3 * width) & (height < 5.5 * width) & (filled > 0.3)]
+    slim = np.maximum(height / width, width / height)
+    return found[(slim > 1.3) & (slim < 5.5) & (filled > 0.3)]
+
+
+def moving_share(probability: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The share of each box, in the map's pixels, that is surely foreground."""
+    shares = []
+    for x, y, width, height in boxes.round().astype(int).tolist():
+        patch = probability[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+        shares.append(np.count_nonzero(patch > _SURE) / max(patch.size, 1))
+    return np.array(shares)

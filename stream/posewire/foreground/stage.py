@@ -14,7 +14,7 @@ from posewire.core.messages import IDENTITY, Feedback, Frame, Proposals
 from posewire.core.pixels import shrunk
 from posewire.foreground import egomotion
 from posewire.foreground.background import Background
-from posewire.foreground.blobs import blobs, person_shaped
+from posewire.foreground.blobs import blobs, moving_share, person_shaped
 from posewire.foreground.cuts import Cuts
 from posewire.foreground.detections import read_detections
 from posewire.foreground.schedule import Schedule
@@ -25,6 +25,7 @@ _ALL_VIEWS, _BUDGET_A_VIEW_S = 10**6, 0.03
 _AREA, _SILHOUETTE_AREA = 160 * 120, 384 * 288  # limbs need more pixels than blobs do
 _NOTHING = np.zeros((0, 5))
 _BLOB_SCORE = 0.25  # weaker than most of the detector's, where a network will verify it
+_MOVED = 0.3  # the share of a box that a person fills, at least
 _SETTLE_S = 1.0  # the background cannot show movement until it has watched for this long
 
 
@@ -165,6 +166,9 @@ class ForegroundStage:
         if not due:
             return _NOTHING
         found = np.concatenate([self._detector(frame.image, view) for view in due])
+        if not blind:  # on a still camera, that something has moved there is evidence too
+            moved = moving_share(probability, found[:, :4] / self._scale) > _MOVED
+            found[moved, 4] = 1 - (1 - found[moved, 4]) * (1 - _BLOB_SCORE)
         if len(moving := person_shaped(moving)):
             moving[:, 4] = _BLOB_SCORE
             missed = overlaps(moving[:, :4].copy(), found[:, :4].copy())[1].max(1, initial=0) < 0.5

@@ -5,7 +5,28 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from posewire.core.compiled import kernel
 from posewire.networks.crops import to_frame
+
+_NEGLIGIBLE = 9.0  # below a map's peak
+
+
+@kernel
+def peaks_of(logits: np.ndarray) -> np.ndarray:
+    """For each map: its peak's column, its row, and the log of its probability."""
+    peaks = np.empty((len(logits), 3))
+    for joint in range(len(logits)):
+        cells, best, total = logits[joint].reshape(-1), 0, 0.0
+        top = cells[0]
+        for i in range(len(cells)):
+            if cells[i] > top:
+                top, best = cells[i], i
+        for i in range(len(cells)):
+            if cells[i] > top - _NEGLIGIBLE:
+                total += np.exp(cells[i] - top)
+        peaks[joint, 1], peaks[joint, 0] = divmod(best, logits.shape[2])
+        peaks[joint, 2] = -np.log(total)
+    return peaks
 
 
 class Heatmaps(NamedTuple):

@@ -13,7 +13,7 @@ from posewire.networks.session import planes, session
 from posewire.settings import CustomModel
 
 _STRIDE = 4  # input pixels a cell, for SimCC
-_FLOOR = 0.005
+_FLOOR = 0.001
 
 
 class MakersModel:
@@ -49,7 +49,7 @@ class MakersModel:
         if mirrored_too:
             bumps = (bumps + self._bumps(pixels[..., ::-1])[MIRRORED, :, ::-1]) / 2
         # Bumps are wider than errors.
-        logits = 2 * np.log(np.maximum(bumps, _FLOOR, dtype=np.float32))
+        logits = 2 * np.log(np.maximum(bumps, _FLOOR, dtype=np.float32, order="C"))
         return Heatmaps(window, quarters, logits), bumps.max((1, 2))
 
     def _bumps(self, pixels: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from posewire.core.errors import PosewireError
 from posewire.core.fitted import MODELS
 from posewire.core.skeleton import JOINTS, MIRRORED
 from posewire.networks.crops import crop_window, cut, to_frame
-from posewire.networks.heatmaps import Heatmaps
+from posewire.networks.heatmaps import Heatmaps, peaks_of
 from posewire.networks.session import planes, session
 
 LIGHT, FULL = MODELS / "parts.onnx", MODELS / "parts_full.onnx"
@@ -21,6 +21,7 @@ _MIRRORED_MAPS = [*MIRRORED, JOINTS]
 
 class Reading(NamedTuple):
     joints: Heatmaps
+    peaks: np.ndarray  # as from `peaks_of`
     mask: np.ndarray  # logits over `joints.window`, as it lies in the frame
     visibility: np.ndarray  # (17,)
     presence: float  # log-odds that the crop holds a person
@@ -30,9 +31,7 @@ class Reading(NamedTuple):
     @property
     def sharpness(self) -> float:
         """The mean log-probability at the peaks of the eight surest heatmaps."""
-        cells = self.joints.logits.reshape(JOINTS, -1)
-        totals = np.exp(cells - cells.max(1, keepdims=True)).sum(1)
-        return -float(np.log(np.sort(totals)[:8]).mean())
+        return sum(sorted(self.peaks[:, 2].tolist())[-8:]) / 8
 
 
 class PartNetwork:
@@ -63,6 +62,7 @@ class PartNetwork:
         presence = min(max(float(facts[_PRESENCE]), 1e-4), 1 - 1e-4)
         return Reading(
             joints=Heatmaps(window, quarters, maps[:JOINTS]),
+            peaks=peaks_of(maps[:JOINTS]),
             mask=np.rot90(maps[JOINTS], -quarters) if quarters else maps[JOINTS],
             visibility=facts[:JOINTS].astype(float),
             presence=math.log(presence / (1 - presence)),

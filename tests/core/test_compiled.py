@@ -1,0 +1,11 @@
+from posewire.core.compiled import code_key
+
+
+def test_the_kernels_cache_is_keyed_on_every_file_of_the_package(tmp_path):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "kernel.py").write_text("from deep.constants import MODES")
+    keys = []
+    for modes in (3, 4, 3):
+        (tmp_path / "deep" / "constants.py").write_text(f"MODES = {modes}")
+        keys.append(code_key(tmp_path))
+    assert keys[0] == keys[2] != keys[1]
