@@ -150,9 +150,8 @@ def fit(looks: dict[str, list[Look]], scenes: list[Scene]) -> dict[str, np.ndarr
     ):
         for kind, own in zip(KINDS, (~full, full), strict=True):
             people, others = kept[own & real], kept[own & ~real]
-            print(
-                f"{kind} {name} {people.sum()} of {len(people)} people, and {others.sum()} of {len(others)} others"
-            )
+            shares = (f"{each.sum()} of {len(each)}" for each in (people, others))
+            print(kind, name, "{} people, and {} others".format(*shares))
     print({name: round(float(value), 2) for name, value in numbers.items()})
     return arrays | {f"numbers.{name}": np.array(value) for name, value in numbers.items()}
 

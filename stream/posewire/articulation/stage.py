@@ -17,6 +17,7 @@ from posewire.core.quality import Effort
 from posewire.settings import Settings
 
 _GAINS_BY_FULL_PX = 48  # anyone smaller has no detail that the light network would miss
+_NEAR = 0.5  # of the frame's shorter side
 _RECENT_S = 0.25  # how long the last box tells where limbs reach
 _OVERRUN = 1.5  # a look may take this much longer than looks do on average
 
@@ -57,14 +58,12 @@ class ArticulationStage:
                 key: self._memories[key] for key in self._memories.keys() & asked.remembered
             }
             self.finder.keep_only(set(asked.remembered))
-        largest = max((longer_side(each.box) for each in asked.looks), default=0)
+        full_from_px = _full_from_px(asked, min(frame.size))
         for done, request in enumerate(asked.looks):
             if done and frame.pace.left_s() < asked.reserve_s + _OVERRUN * self._look_s:
                 parts.unfinished = len(asked.looks) - done
                 break
-            kind = _network_for(
-                longer_side(request.box), largest, asked.quality.effort, crowd=asked.crowd
-            )
+            kind: NetworkKind = "full" if longer_side(request.box) >= full_from_px else "light"
             if sighting := self._look(frame, request, kind, asked.quality.effort):
                 parts.sightings.append(sighting)
             else:
@@ -118,10 +117,13 @@ class ArticulationStage:
         return found
 
 
-def _network_for(size: float, largest: float, effort: Effort, *, crowd: bool) -> NetworkKind:
-    if effort == "fast" or size < _GAINS_BY_FULL_PX:
-        return "light"
-    return "light" if crowd and effort == "balanced" and size < largest else "full"
+def _full_from_px(asked: Requests, frame_side: int) -> float:
+    """How large someone must be to get the full network. In a crowd, only one who is near does."""
+    if asked.quality.effort == "fast":
+        return math.inf
+    if asked.crowd and asked.quality.effort == "balanced":
+        return max([_NEAR * frame_side, *(longer_side(each.box) for each in asked.looks)])
+    return _GAINS_BY_FULL_PX
 
 
 def _with_reach(box: np.ndarray, memory: _Memory, elapsed_s: float) -> np.ndarray:

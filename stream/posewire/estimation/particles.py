@@ -75,7 +75,7 @@ class ParticleFilter:
         )
 
     def refresh(
-        self, rate: float, draw: Callable[[int], tuple[np.ndarray, np.ndarray | float]]
+        self, rate: float | np.ndarray, draw: Callable[[int], tuple[np.ndarray, np.ndarray | float]]
     ) -> None:
         """Replace a share `rate` of the particles. `draw(n)` gives n states from an importance
         function, and the log of prior over proposal at each, lest the image count twice."""
