@@ -15,7 +15,7 @@ MODES_OF_VARIATION = 3
 MOST_NATS = 8.0  # no look proves more, either way: people dress alike, and change
 _SEEN, _WELL_SEEN = 0.12, 0.7  # weights of a cell
 _PART_SHARES = np.array([0.15, 0.5, 0.35])  # what the head, the torso and the legs tell
-_MEMORY = 25.0  # looks
+_MEMORY = 80.0  # looks
 
 
 @inlined

@@ -27,12 +27,16 @@ class Numbers:
     # Set by hand.
     fewest_joints: float = 2.0  # in view; a box that has none is what a person has left behind
     retries: float = 1.4  # odds lost for each factor of e that something is smaller by
+    within_another: float = 3.0  # odds lost for lying wholly in someone's box, as pieces of them do
+    haste: float = 2.0  # the score that a candidate needs besides, with fewer looks than these:
+    fewest_looks: float = 3.0
     score_memory_s: float = 0.6
     search_s: float = 0.8  # how long someone lost is looked for, where they should be
     patience_s: float = 1.5  # how long someone may go without any look
     well_known: float = 0.3  # the error of a hidden person's position, in their sizes
     wait_s: float = 0.5  # for a newcomer who may be someone lost
     sure_return: float = 2.0  # either way: odds that end that wait
+    likely_return: float = 0.7  # twice as likely: a wrong old id does more harm than a new one
     anywhere: float = -1.0  # the odds of a newcomer being someone lost, were there just one
     sameness_cap: float = 6.0
     sameness_s: float = 0.25  # how long a look takes to count in full for who someone is

@@ -48,6 +48,15 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             seen.box = shifted(seen.box, asker.velocity * age_s) if age_s else seen.box
         elif proposal:
             seen.backing = odds_of(sighting, frame.size, roster.numbers, proposal.score) - seen.odds
+            others = stacked(
+                [
+                    each.box
+                    for each in roster.entries
+                    if each.state is State.CONFIRMED and not each.missed
+                ]
+            )
+            inside = float(overlaps(seen.box[None], others)[1].max(initial=0))
+            seen.backing -= roster.numbers.within_another * inside**2
         if roster.accepts(seen, asker):
             found.append(seen)
             claims.append(rivals.Claim(seen.box, sighting, asker, fresh=True))

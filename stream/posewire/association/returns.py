@@ -5,7 +5,8 @@ import math
 from posewire.association.appearance import MOST_NATS
 from posewire.association.entry import Entry
 from posewire.association.numbers import Numbers
-from posewire.core.boxes import cut_at_one_side
+
+_AT_EDGE = 0.08  # sizes
 
 
 def likeliest(
@@ -18,8 +19,11 @@ def likeliest(
     if not absent:
         return None, -math.inf
     anywhere = numbers.anywhere - math.log(company)
+    # The first looks at someone are the poorest, so the last may speak for them instead.
+    assert newcomer.observation is not None
+    looks = newcomer.appearance.mean, newcomer.observation.look
     claims = [
-        max(place, anywhere) + each.appearance.likeness(newcomer.appearance.mean)
+        max(place, anywhere) + max(map(each.appearance.likeness, looks))
         for each, place in zip(absent, place_odds, strict=True)
     ]
     best = claims.index(max(claims))
@@ -29,9 +33,11 @@ def likeliest(
 
 
 def in_doubt(
-    newcomer: Entry, odds: float, place_odds: float, frame_width: int, numbers: Numbers
+    newcomer: Entry, odds: float, place_odds: float, size: tuple[int, int], numbers: Numbers
 ) -> bool:
-    """Someone who comes round the frame's side, or round whatever hid them, is seen in part; so a
-    first look says less against them."""
-    in_part = place_odds > 0 or bool(cut_at_one_side(newcomer.box[None], frame_width)[0])
-    return -numbers.sure_return - MOST_NATS / 2 * in_part < odds < numbers.sure_return
+    """Someone who comes over the frame's edge, or round whatever hid them, is seen in part; so a
+    first look says little against them."""
+    x, y, width, height = newcomer.box.tolist()
+    margin = min(x, y, size[0] - x - width, size[1] - y - height)
+    in_part = place_odds > 0 or margin < _AT_EDGE * max(width, height)
+    return -numbers.sure_return - MOST_NATS * in_part < odds < numbers.sure_return

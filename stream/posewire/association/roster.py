@@ -142,7 +142,9 @@ class Roster:
         numbers = self.numbers
         if entry.missed or entry.track is None or self.unfound_s(entry) > numbers.patience_s:
             return State.GONE
-        if entry.score <= numbers.confirm:
+        # A video will soon show more of someone doubtful; a first frame may be all that there is.
+        hasty = entry.looks < numbers.fewest_looks and not self._afresh
+        if entry.score <= numbers.confirm + numbers.haste * hasty:
             return State.CANDIDATE
         if entry.waiting_since_s is None:
             entry.waiting_since_s = self.now_s
@@ -162,13 +164,9 @@ class Roster:
             not self._afresh
             and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s
         )
-        if (
-            may_wait
-            and elder
-            and returns.in_doubt(entry, odds, max(places), self._size[0], numbers)
-        ):
+        if may_wait and elder and returns.in_doubt(entry, odds, max(places), self._size, numbers):
             return State.CANDIDATE
-        if elder and odds > 0:
+        if elder and odds > numbers.likely_return:
             entry.id, entry.stint, entry.sameness = elder.id, elder.stint + 1, odds
             entry.appearance, entry.born_s, elder.state = elder.appearance, elder.born_s, State.GONE
         else:
