@@ -67,7 +67,7 @@ def yawing(shared: Path) -> None:
 def streets(shared: Path) -> None:
     for name, street in STREETS.items():
         for field, posed in (("world", True), ("ground", False)):
-            print(name, field, rounded(scores(street, 10, range(20), posed=posed)), flush=True)
+            print(name, field, rounded(scores(street, 6, range(8), posed=posed)), flush=True)
 
 
 def main(shared: Path, sections: list[str] = typer.Argument(None)) -> None:
