@@ -16,6 +16,8 @@ MODULES = {
     "speed": ("peers", "idle", "overhead", "association"),
     "live": ("live", "scale", "start", "budgets", "cameras"),
     "accuracy": ("poses", "identities", "methods", "likelihoods", "evidence", "clips"),
+    "identities": ("demo_ids", "pixel_methods"),
+    "efforts": ("efforts",),
     "steadiness": ("steadiness",),
     "interfaces": ("commands", "calls"),
     "plumbing": ("formats", "subscribers", "pixels"),

@@ -20,7 +20,7 @@ def _pose_scores(shared: Path, scratch: Path, kind: str, settings: dict | None =
     )
 
 
-def _print_track_scores(shared: Path, results: Path, label: str) -> None:
+def print_track_scores(shared: Path, results: Path, label: str) -> None:
     scores = scorer(shared).score_tracks(results, shared / "data" / "tracks")
     print(
         label,
@@ -33,13 +33,13 @@ def _print_track_scores(shared: Path, results: Path, label: str) -> None:
 
 
 def poses(shared: Path, scratch: Path) -> None:
-    for kind in ("single", "closeup", "group"):
+    for kind in ("single", "closeup", "group", "bodies"):
         print(kind, _pose_scores(shared, scratch, kind), flush=True)
 
 
 def identities(shared: Path, scratch: Path) -> None:
     spent_ms = track(track_videos(shared), scratch)
-    _print_track_scores(shared, scratch, f"from pixels, {spent_ms:.1f} ms:")
+    print_track_scores(shared, scratch, f"from pixels, {spent_ms:.1f} ms:")
 
 
 def methods(shared: Path, scratch: Path) -> None:
@@ -57,7 +57,7 @@ def methods(shared: Path, scratch: Path) -> None:
                 "--out",
                 scratch / method / stream_name(video),
             ).check_returncode()
-        _print_track_scores(shared, scratch / method, f"{method}:")
+        print_track_scores(shared, scratch / method, f"{method}:")
 
 
 def _rendered_pck(likelihood: str, background: Path) -> float:

@@ -1,4 +1,4 @@
-"""Whether people keep their ids over a long run of the built-in scene."""
+"""Whether people keep their ids by each method, and over a long run of the built-in scene."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 from posewire import Tracker
 from posewire.core.boxes import overlaps, stacked
 from posewire.demo.world import demo_scene
+from tools.benchmarks.accuracy import print_track_scores
+from tools.benchmarks.videos import track, track_videos
 
 FPS = 30
 
@@ -22,6 +24,12 @@ def holders(minutes: float) -> dict[int, Counter]:
             if alone[walker] and shares.max(initial=0) > 0.5:
                 held[walker][people[shares.argmax()].id] += 1
     return held
+
+
+def pixel_methods(shared: Path, scratch: Path) -> None:
+    for method in ("nearest", "jpda"):
+        track(track_videos(shared), scratch / method, {"association.method": method})
+        print_track_scores(shared, scratch / method, f"{method}:")
 
 
 def demo_ids(shared: Path, scratch: Path) -> None:

@@ -41,6 +41,7 @@ DISMISSED, GLIMPSED, LOST = 0.04, 0.01, 0.09
 class Scene(NamedTuple):
     image: np.ndarray
     people: np.ndarray  # boxes
+    source: str
 
 
 class Look(NamedTuple):
@@ -65,7 +66,7 @@ def held_out_scenes(labels: Path, images: Path) -> Iterator[Scene]:
             image = cv2.imread(str(files[name]))
             zoom = LONGER_SIDE_PX / max(image.shape)
             image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-            yield Scene(image, np.reshape(people, (-1, 4)) * zoom)
+            yield Scene(image, np.reshape(people, (-1, 4)) * zoom, folder)
 
 
 def as_filmed(image: np.ndarray, rng: np.random.Generator) -> Frame:

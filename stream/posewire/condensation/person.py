@@ -39,6 +39,21 @@ def _settle(shown: np.ndarray, estimate: np.ndarray, slack: float) -> None:
 
 
 @kernel
+def _allow_for_speed(
+    field: np.ndarray, modes: np.ndarray, seen_at: np.ndarray, seen_step: np.ndarray
+) -> None:
+    """Flow loses a fast, blurred limb, and is sure of itself all the same. Two steps running that
+    the sightings take beyond it, in one direction, are motion: noise turns back on itself."""
+    for joint in range(JOINTS):
+        top, product = np.argmax(modes[joint, :, 3]), 0.0
+        for axis in range(2):
+            step = modes[joint, top, axis] - seen_at[joint, axis] - field[joint, axis]
+            product += step * seen_step[joint, axis]
+            seen_at[joint, axis], seen_step[joint, axis] = modes[joint, top, axis], step
+        field[joint, 2:] += max(0.0, product)
+
+
+@kernel
 def _describe(
     estimate: np.ndarray,
     sigma: np.ndarray,
@@ -76,6 +91,7 @@ class PersonFilter:
         self._shown = self.estimate.copy()
         self.sighting, self.seen_s, self._time_s = first, time_s, time_s
         self._visibility, self._sigma = first.visibility, first.sigma
+        self._seen_at, self._seen_step = self.estimate[:, :2].copy(), np.zeros((JOINTS, 2))
         self._velocity, self._flow = np.zeros((JOINTS, 2)), JointFlow()
         self._steps: deque[tuple[int, np.ndarray]] = deque(maxlen=_HISTORY)
 
@@ -122,6 +138,8 @@ class PersonFilter:
             size,
             elapsed_s,
         )
+        if sighting:
+            _allow_for_speed(field, sighting[1].modes, self._seen_at, self._seen_step)
         self._steps.append((frame.index, field[:, :2]))
         self.particles.resample(quality.particles)
         joint_model.advance(self.particles.states, joints, field)

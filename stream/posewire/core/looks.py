@@ -11,15 +11,9 @@ from posewire.core.compiled import inlined, kernel
 from posewire.core.skeleton import JOINTS
 from posewire.core.standing import standing_in
 
-CELL_NAMES = (
-    "hair",
-    "face",
-    *(f"{part} {row}" for row in range(4) for part in ("middle", "flanks")),
-    "upper arms",
-    "forearms",
-    *(f"{part} {row}" for part in ("thighs", "shins") for row in range(2)),
-)
-CELLS = len(CELL_NAMES)
+# Hair and face; the middle and the flanks of four rows of the torso; upper arms and forearms; and
+# two rows each of thighs and shins.
+CELLS = 16
 PARTS, BINS = 3, 4  # of the histograms: each has this many bins along each axis of colour
 LOOK_SIZE = 4 * CELLS + PARTS * BINS**3
 NO_MASK = np.zeros((0, 0), np.uint8)
@@ -51,6 +45,7 @@ PATCHES = np.array(
 )
 _PART_OF_CELL = np.repeat([0, 1, -1, 2], [2, 9, 1, 4])  # forearms are as often bare as not
 _CHROMA_STEP = 14.0
+DARK = 24  # added to a brightness, to quieten the noise of dark clothes
 _SAMPLES = 4  # each way, in a patch
 _PART_SAMPLES = _SAMPLES**2 * np.bincount(_PART_OF_CELL[PATCHES[:, 0].astype(int)] + 1)[1:]
 _OFF_MASK = 0.15  # what a pixel that the mask denies still counts for
@@ -129,7 +124,7 @@ def describe(
     for cell in range(CELLS):
         weight = sums[cell, 3] + 1e-6
         blue, green, red = sums[cell, 0] / weight, sums[cell, 1] / weight, sums[cell, 2] / weight
-        light = (blue + green + red) / 3 + 24  # the offset quietens the noise of dark clothes
+        light = (blue + green + red) / 3 + DARK
         sums[cell, 0], sums[cell, 1] = np.log(light), (red - green) / light
         sums[cell, 2], sums[cell, 3] = ((red + green) / 2 - blue) / light, weight / counts[cell]
     return look
