@@ -205,9 +205,16 @@ def test_a_stranger_where_someone_was_lost_does_not_get_their_id():
     assert ids_in(script.repeat(10, Body(100, BLUE))) == {2}
 
 
+def test_someone_in_view_throughout_keeps_their_id_when_the_light_changes():
+    script = Script()
+    frames = script.repeat(20, Body(100)) + script.repeat(20, Body(100, (250, 250, 250)))
+    assert all(frame.keys() == {1} and frame[1].id_probability > 0.9 for frame in frames)
+
+
 def test_a_track_that_slides_on_to_a_stranger_gives_up_its_id():
     script = Script()
     script.repeat(20, Body(100))
+    script.show()
     frames = script.repeat(15, Body(100, BLUE))
     assert frames[-1].keys() == {2}
     assert all(frame[1].id_probability < 0.9 for frame in frames[1:] if 1 in frame)

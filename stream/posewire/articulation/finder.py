@@ -1,5 +1,7 @@
 """One person's box to candidates for their joints, by whichever body the likelihoods need."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from posewire.articulation import joint_body, limb_body
@@ -19,7 +21,6 @@ from posewire.networks.parts import Reading
 from posewire.settings import Articulation
 
 _LIMB_VISIBILITY = 0.85  # limb likelihoods cannot tell what is hidden
-_UNSET = np.zeros(0)
 
 
 class JointFinder:
@@ -37,7 +38,7 @@ class JointFinder:
         elif reader:
             for network in filter(None, [*reader.networks.values(), reader.makers]):
                 self._joints.prepare(network.shape)
-        self._errors, self._placed_by = fitted.load("errors"), "light"
+        self._errors = fitted.load("errors")
         self.probability: np.ndarray | None = None  # of foreground
 
     @property
@@ -56,10 +57,10 @@ class JointFinder:
         box: np.ndarray,
         reading: Reading | None,
         kind: NetworkKind,
+        settle_sides: Callable[[np.ndarray, np.ndarray, float | None], None],
     ) -> Sighting:
-        """A sighting without its `sigma` and its `look`, which `finish` adds."""
-        marginals = None
-        self._placed_by = network = self._reader.kind_of(kind) if self._reader else "light"
+        """`settle_sides` may swap modes and visibility, given the network's word on facing."""
+        marginals, network = None, self._reader.kind_of(kind) if self._reader else "light"
         if self._limbs:
             modes, visibility = self._by_limbs(self._limbs, frame, request, box, reading)
         else:
@@ -67,36 +68,31 @@ class JointFinder:
             maps, visibility = self._heatmaps(frame, box, reading, kind)
             estimate = self._joints.estimate(maps, visibility, self.quality.coarseness)
             modes = estimate.modes
+            frame.check()
+            settle_sides(modes, visibility, reading.facing)
             if self._watched:
                 picture = (255 * np.sqrt(estimate.marginals.max(0))).astype(np.uint8)
                 marginals = np.ascontiguousarray(np.rot90(picture, -maps.quarters))
+        self._complete(modes, visibility, box, frame.size)
+        placed_by = "makers" if self.quality.makers_model and not self._limbs else network
+        slopes, levels = self._errors[f"{placed_by}.slopes"], self._errors[f"{placed_by}.levels"]
+        window, mask = (
+            (reading.joints.window, _probabilities(reading.mask)) if reading else (box, NO_MASK)
+        )
         return Sighting(
             key=request.key,
             box=box,
             network=network,
             presence=reading.presence if reading else 0.0,
             sharpness=reading.sharpness if reading else 0.0,
-            look=_UNSET,
+            look=describe(frame.image, heaviest(modes), visibility, mask, window),
             modes=modes,
             visibility=visibility,
-            sigma=_UNSET,
-            window=reading.joints.window if reading else box,
-            mask=_probabilities(reading.mask) if reading else NO_MASK,
+            sigma=calibrated_sigma(modes, visibility, longer_side(box), slopes, levels),
+            window=window,
+            mask=mask,
             marginals=marginals,
         )
-
-    def finish(self, frame: Frame, found: Sighting) -> None:
-        self._complete(found.modes, found.visibility, found.box, frame.size)
-        slopes, levels = (
-            self._errors[f"{self._placed_by}.{name}"] for name in ("slopes", "levels")
-        )
-        found.sigma = calibrated_sigma(
-            found.modes, found.visibility, longer_side(found.box), slopes, levels
-        )
-        found.look = describe(
-            frame.image, heaviest(found.modes), found.visibility, found.mask, found.window
-        )
-        frame.check()
 
     def _heatmaps(
         self, frame: Frame, box: np.ndarray, reading: Reading, kind: NetworkKind
@@ -104,7 +100,6 @@ class JointFinder:
         assert self._reader is not None
         best = self.quality.effort == "best"
         if self.quality.makers_model:
-            self._placed_by = "makers"
             return self._reader.by_makers(frame.image, box, reading, mirrored_too=best)
         if best and kind == "full" and has_legs(reading.visibility):
             modes = self._joints.estimate(reading.joints, reading.visibility, coarseness=2).modes

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from posewire.articulation.facing import Facing
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.reader import NOBODY, Reader
 from posewire.articulation.stillness import Thumbnail
-from posewire.core.boxes import centre, clipped, hull, longer_side, shifted
+from posewire.core.boxes import centre, clipped, hull, longer_side, overlaps, shifted
 from posewire.core.clock import Clock
 from posewire.core.messages import Frame, NetworkKind, Parts, Proposals, Request, Requests, Sighting
 from posewire.core.quality import Effort
@@ -19,6 +20,7 @@ from posewire.settings import Settings
 _GAINS_BY_FULL_PX = 48  # anyone smaller has no detail that the light network would miss
 _NEAR = 0.5  # of the frame's shorter side
 _RECENT_S = 0.25  # how long the last box tells where limbs reach
+_SAME_PLACE = 0.5  # the overlap of a request with the last sighting that may answer it
 _OVERRUN = 1.5  # a look may take this much longer than looks do on average
 
 
@@ -78,8 +80,9 @@ class ArticulationStage:
     ) -> Sighting | None:
         memory = self._memories.get(request.key) or _Memory()
         novelty = memory.thumbnail.novelty(frame.image) if memory.thumbnail else 1.0
-        if memory.sighting and not (novelty or request.fixed or self.finder.learns):
-            return replace(memory.sighting, novelty=0.0)
+        last = None if novelty or request.fixed or self.finder.learns else memory.sighting
+        if last and overlaps(request.box[None], last.box[None])[0].item() > _SAME_PLACE:
+            return _copy(last, novelty)
         box, elapsed_s = clipped(request.box, frame.size), self._clock.now_s - memory.time_s
         reading = None
         if self._reader:
@@ -97,15 +100,10 @@ class ArticulationStage:
                     self._memories[request.key] = _Memory(quarters=memory.quarters)
                     return None
                 box = clipped(reading.box, frame.size)
-        found = self.finder.find(frame, request, box, reading, kind)
+        settle_sides = partial(memory.facing.settle, approach=request.approach, elapsed_s=elapsed_s)
+        found = self.finder.find(frame, request, box, reading, kind, settle_sides)
         thumbnail = Thumbnail(frame.image, found.window)
         frame.check()
-        if reading and not self.finder.learns:
-            memory.facing.settle(
-                found.modes, found.visibility, reading.facing, request.approach, elapsed_s
-            )
-        self.finder.finish(frame, found)
-        found.novelty = novelty
         self._memories[request.key] = _Memory(
             time_s=self._clock.now_s,
             quarters=reading.joints.quarters if reading else 0,
@@ -114,7 +112,17 @@ class ArticulationStage:
             thumbnail=thumbnail,
             facing=memory.facing,
         )
-        return found
+        return _copy(found, novelty)
+
+
+def _copy(sighting: Sighting, novelty: float) -> Sighting:
+    """Association discounts candidates in place, and this one may be sent again."""
+    return replace(
+        sighting,
+        novelty=novelty,
+        modes=sighting.modes.copy(),
+        visibility=sighting.visibility.copy(),
+    )
 
 
 def _full_from_px(asked: Requests, frame_side: int) -> float:

@@ -38,6 +38,7 @@ class Entry:
     confirmed_s: float = 0.0  # the last time that they were found, and published
     asked_s: float = -math.inf
     learned_s: float = -math.inf
+    confusable_s: float = -math.inf  # when they could last have been taken for someone else
     waiting_since_s: float | None = None
     missed: bool = False  # looked for last time, and not found
 

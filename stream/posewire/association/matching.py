@@ -18,6 +18,7 @@ _LONGEST_ABSENCE_S = 1.0  # after that, who someone is is for the roster to say
 _UNLOOKED = 0.02  # the chance of someone turning up in another's crop
 _LOOK_WEIGHT = 2.0  # motion is surest of itself at a crossing, which is where it is wrong
 _REAPPEARS = 0.12  # the chance, at any one scan, for someone who is hidden
+_OWN_CROP = 3.0  # the least gain from what a look for that very person found
 _UNCLAIMED_S = 0.4  # how long a track that has never been the answer is kept
 
 
@@ -66,6 +67,8 @@ class Matcher:
                 entry, seen = by_track.get(tracks[row]), observations[m]
                 likeness[pair] = seen.clear * entry.appearance.likeness(seen.look) if entry else 0.0
             total = gain[row, m] + _LOOK_WEIGHT * likeness[pair]
+            if observations[m].asker == tracks[row]:  # unless another claims it, the roster decides
+                total = max(total, _OWN_CROP)
             gain[row, m] = total if total > _GATE else FORBIDDEN
         branches = self._decide(table, gain, expected, scan.serial)
         self.table = hypotheses.grow(table, scan, gain, branches)

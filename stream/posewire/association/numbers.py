@@ -40,6 +40,7 @@ class Numbers:
     anywhere: float = -1.0  # the odds of a newcomer being someone lost, were there just one
     sameness_cap: float = 6.0
     sameness_s: float = 0.25  # how long a look takes to count in full for who someone is
+    confusion_s: float = 1.5  # how long after a chance of a mix-up their look is doubted
     disown: float = -3.0  # the sameness at which a body is no longer its id's
     clear: float = 0.85  # the share of someone that must show for their look to be learned
     learn_s: float = 0.15  # between looks that are learned

@@ -29,9 +29,8 @@ def _need(entry: Entry, now_s: float, largest: float) -> float:
     """It grows with the wait, so nobody starves."""
     waited_s = now_s - entry.asked_s
     if entry.state is State.CANDIDATE:  # one that has long been doubtful is seldom worth a look
-        return (
-            0.5 if waited_s > 0.3 * (entry.asked_s - entry.born_s) or entry.waiting_since_s else 0.0
-        )
+        rest_s = 0.3 * (entry.asked_s - entry.born_s) if entry.waiting_since_s is None else 0.0
+        return 0.5 if waited_s > rest_s else 0.0
     if entry.state is not State.CONFIRMED:
         return 0.7 * waited_s if waited_s > _RETRY_S else 0.0
     size = longer_side(entry.box)

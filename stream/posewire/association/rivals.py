@@ -99,6 +99,6 @@ def doubles(claims: list[Claim], frame_height: int) -> set[int]:
         elif same + max(0.0, union[mine, theirs] - _SAME_BOX) > _SAME_PERSON:
             if _strength(own.holder, own.box) <= _strength(rival.holder, own.box):
                 losers.add(mine)
-        elif depth[theirs] < depth[mine] and rival.holder and own.sighting.novelty:
+        elif depth[theirs] < depth[mine] and rival.holder:
             return_borrowed(own.sighting.modes, own.sighting.visibility, rivals_pose, size)
     return losers

@@ -13,10 +13,11 @@ from posewire.association.appearance import Appearance
 from posewire.association.entry import Entry, State
 from posewire.association.evidence import Observation, logit, sigmoid
 from posewire.association.numbers import Numbers
-from posewire.core.boxes import leaving, share_in_view
+from posewire.core.boxes import leaving, overlaps, share_in_view
 
 IDS_A_START = 1_000_000
 _MOSTLY_IN_VIEW = 0.85
+_SAME_PLACE = 0.4  # the overlap of a box with where it was expected
 
 PlaceOdds = Callable[[Entry, list[Entry]], list[float]]
 
@@ -72,8 +73,13 @@ class Roster:
     def found(
         self, entry: Entry, observation: Observation, likeness: float, unrivalled: float
     ) -> None:
-        """The score is a running mean, not a sum: one look mostly repeats the last, and a picture
-        that has not changed says nothing new at all."""
+        self._score(entry, observation)
+        self._compare(entry, observation, likeness, unrivalled)
+        entry.found_s, entry.missed, entry.observation = self.now_s, False, observation
+
+    def _score(self, entry: Entry, observation: Observation) -> None:
+        """A running mean, not a sum: one look mostly repeats the last, and a picture that has not
+        changed says nothing new at all."""
         numbers, elapsed_s = self.numbers, self.now_s - entry.found_s
         entry.looks += observation.novelty
         rate = max(
@@ -86,18 +92,28 @@ class Roster:
             gain = 1 + (numbers.agreement - 1) * observation.novelty
             entry.latest = gain * (observation.odds + entry.backing)
         entry.score += rate * (entry.latest - entry.score)
-        weight = observation.novelty * min(1.0, elapsed_s / numbers.sameness_s)
-        sameness = min(entry.sameness, numbers.sameness_cap)
-        sameness = logit(sigmoid(sameness) * unrivalled, most=0.9999) + weight * likeness
+
+    def _compare(
+        self, entry: Entry, observation: Observation, likeness: float, unrivalled: float
+    ) -> None:
+        """Someone who is alone and in view throughout is themself, however the light changes."""
+        numbers = self.numbers
+        steady = overlaps(observation.box[None], entry.box[None])[0].item() > _SAME_PLACE
+        if (
+            entry.missed
+            or not steady
+            or min(observation.clear, 1 - entry.covered, unrivalled) < numbers.clear
+        ):
+            entry.confusable_s = self.now_s
+        if self.now_s - entry.confusable_s > numbers.confusion_s:
+            likeness = max(likeness, 1.0)
+        weight = observation.novelty * min(1.0, (self.now_s - entry.found_s) / numbers.sameness_s)
+        sameness = logit(sigmoid(entry.sameness) * unrivalled, most=0.9999) + weight * likeness
         entry.sameness = min(sameness, numbers.sameness_cap)
-        entry.found_s, entry.missed, entry.observation = self.now_s, False, observation
         due = self.now_s - entry.learned_s >= numbers.learn_s and observation.clear > numbers.clear
         if observation.novelty and (not entry.id or (due and entry.sameness > 0)):
             entry.appearance.learn(observation.look)
             entry.learned_s = self.now_s
-
-    def missed(self, entry: Entry) -> None:
-        entry.missed = True
 
     def rule(self) -> None:
         for entry in [each for each in self.entries if each.id]:

@@ -142,7 +142,7 @@ class AssociationStage:
                 if not (entry.missed or self._given) and entry.velocities:
                     since_s, velocity = entry.velocities[0]
                     self.matcher.resume(entry, velocity, roster.now_s - since_s)
-                roster.missed(entry)
+                entry.missed = True
         self.matcher.place(roster.entries)
         for entry, expected in found.items():
             jump = np.abs(centre(entry.box) - centre(expected)).max() / longer_side(expected)
