@@ -18,7 +18,7 @@ def motions(shared):
 def test_the_filter_beats_the_regressor_and_one_particle_and_knows_its_error(motions):
     model = BodyModel.from_arrays(fitted.load("body"))
     shots = trials.filmed(motions.of(TEST_SUBJECTS), Noise.read(), 20)
-    ours = trials.run(shots, trials.filtered(model, 128))
+    ours = trials.run(shots, trials.filtered(model, 64))
     assert ours.error_mm() < 135
     assert ours.error_mm() < 0.97 * trials.run(shots, trials.regressed(model)).error_mm()
     assert ours.error_mm() < 0.9 * trials.run(shots, trials.filtered(model, 1)).error_mm()

@@ -58,14 +58,14 @@ def _row(name: str, outcome: trials.Outcome) -> None:
 
 
 @app.command()
-def mocap(shared: Path, shots: int = 120) -> None:
+def mocap(shared: Path, shots: int = 80) -> None:
     """Error against particles and against 2D noise, on subjects left out of every fit."""
     motions = read_motions(shared / "data" / "mocap" / "cmu_joints.npz").of(TEST_SUBJECTS)
     model, noise = BodyModel.from_arrays(fitted.load("body")), Noise.read()
     film = trials.filmed(motions, noise, shots)
     _row("the regressor, on one frame", trials.run(film, trials.regressed(model)))
     _row("the regressor, with its past", trials.run(film, trials.remembering(model)))
-    for count in (1, 4, 16, 64, DEFAULT_COUNT, 512):
+    for count in (1, 4, 16, DEFAULT_COUNT, 256):
         outcome = trials.run(film, trials.filtered(model, count))
         _row(f"{count} particles", outcome)
         if count == DEFAULT_COUNT:

@@ -19,8 +19,8 @@ from posewire.core.quality import Quality
 from posewire.geometry.calibration import Lens
 from posewire.settings import Settings
 
-PARTICLES_A_JOINT_PARTICLE = 4  # a 2D particle holds whole Gaussians, and one of these a point
-_FEWEST_FOR_GAIT = 32
+PARTICLES_A_JOINT_PARTICLE = 2  # a 2D particle holds whole Gaussians, and one of these a point
+_FEWEST_FOR_GAIT = 32  # the stride has no regressor to propose for it, and so needs twice as many
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Bodies:
         quality: Quality,
     ) -> None:
         now, count = frame.time_s, PARTICLES_A_JOINT_PARTICLE * quality.particles
-        count = max(count, _FEWEST_FOR_GAIT) if self._gait else count
+        count = max(2 * count, _FEWEST_FOR_GAIT) if self._gait else count
         before, self._followed = self._followed, {}
         calibration = self._lens(frame) or usual_calibration(frame.size)
         up = known_up(frame, self._ground)

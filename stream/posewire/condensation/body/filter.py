@@ -36,6 +36,7 @@ _LOST_HZ, _ANYWHERE = 2.0, 10.0  # how often a particle starts afresh, and its s
 _PROJECTION_S, _GAIT_S = 2.0, 0.3
 _GAIT_SIGMA = 0.2  # of a walker's bones from the model's, in radians
 _STEADY_S = np.array([0.02, 0.05, 0.02])  # the memory of what is shown: longer in depth
+_DOUBT_S = np.array([0.0, 0.25, 0.0])  # and longer still for a bone that is in doubt
 _SCATTER_S, _VERTICAL_S = 0.1, 3.0
 _PACES = np.append(PACE_SHARES.cumsum(), np.inf)  # the last is for a fresh start
 _CHAINS = TO_JOINTS**2
@@ -96,7 +97,8 @@ class BodyFilter:
         self._up += _share(elapsed_s, _VERTICAL_S) * (guess - self._up)
         self.particles.resample(count)
         states, expected = self._move(proposal, axes, elapsed_s), proposal.mean
-        constrain(states, unit(expected), self._model.cosines)
+        likeliest = unit(expected)
+        constrain(states, likeliest, self._model.cosines)
 
         seen, variance = across_the_picture(sight, expected, self._build.lengths)
         targets, precisions = np.zeros((2, BONES, 3))
@@ -110,18 +112,21 @@ class BodyFilter:
             )
         self.particles.weigh(fits)
 
-        directions = self._estimate(states, elapsed_s)
-        scatter = proposal.scatter(directions @ axes.T)
-        self._scatter += _share(elapsed_s, _SCATTER_S) * (scatter - self._scatter)
+        scatter = proposal.scatter(likeliest)
+        directions = self._estimate(states, scatter, elapsed_s)
+        # Lag, and a shortage of particles, add to the regressor's own error.
+        total = scatter + ((directions - likeliest @ axes) ** 2).sum(1)
+        self._scatter += _share(elapsed_s, _SCATTER_S) * (total - self._scatter)
         self._build.learn(expected[:, ::2], seen, variance + scatter / 3, elapsed_s)
         lengths = self._build.lengths
         sigma = self._model.levels * np.sqrt(_CHAINS @ (self._scatter * lengths**2))
         return Body(directions, joints_of(lengths[:, None] * directions), sigma)
 
-    def _estimate(self, states: np.ndarray, elapsed_s: float) -> np.ndarray:
+    def _estimate(self, states: np.ndarray, scatter: np.ndarray, elapsed_s: float) -> np.ndarray:
         """The mean, which passes smoothly from one reading to another as the weight does."""
         mean = (self.particles.weights[:PAIRS, None] @ states).reshape(BONES, 3) @ self._axes
-        self._shown -= np.expm1(-elapsed_s / _STEADY_S) * (mean - self._shown)
+        memory_s = _STEADY_S + _DOUBT_S * scatter[:, None]
+        self._shown -= np.expm1(-elapsed_s / memory_s) * (mean - self._shown)
         directions = unit(self._shown)
         constrain(directions.reshape(PAIRS, 1, 6), directions, self._model.cosines)
         return directions
