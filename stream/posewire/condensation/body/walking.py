@@ -14,7 +14,7 @@ from posewire.estimation.particles import ParticleFilter
 _CARRY_S = 1.0  # a longer occlusion ends the tracklet
 _WORST_MISFIT_M = 0.11
 _VERDICT_S = 0.5
-_STARTS, _STOPS = 0.15, -0.1
+_STARTS, _STOPS = 0.3, -0.1
 _LEGS = KNEES + ANKLES
 
 
