@@ -244,3 +244,12 @@ def test_a_frame_with_no_metres_still_has_its_array(tmp_path):
     del message["viewpoint"]
     (people,) = written(message, tmp_path / "empty.mcap")["people"]
     assert (people.header.frame_id, people.poses) == (CAMERA, [])
+
+
+def test_places_on_the_ground_are_never_put_in_the_worlds_frame(tmp_path):
+    message = pose_message(1)
+    message["people"][0]["ground"] = message["people"][0].pop("world")
+    del message["people"][0]["ground"]["frame"]
+    (people,) = written(message, tmp_path / "ground.mcap")["people"]
+    assert people.header.frame_id == f"{CAMERA}_ground"
+    assert xyz(people.poses[0].position) == (1, 2, 0)

@@ -18,6 +18,11 @@ def source_time_ns(frame: Frame) -> int:
     return frame.time_ns if frame.info.stamp_ns is None else frame.info.stamp_ns
 
 
+def ground_frame(frame_id: str | None) -> str:
+    """ROS's name for the axes of `ground`, from its name for the images'."""
+    return f"{frame_id or 'camera'}_ground"
+
+
 class Placement:
     def __init__(self, settings: GroundPlane) -> None:
         self._height_m = settings.height_m
@@ -41,5 +46,5 @@ class Placement:
             matrix = pose.array
             return Viewpoint(pose.frame, matrix, float(matrix[2, 3]) - self.height_m(matrix))
         if self._height_m:
-            return Viewpoint(f"{frame.info.frame_id or 'camera'}_ground", self.level, 0.0)
+            return Viewpoint(ground_frame(frame.info.frame_id), self.level, 0.0)
         return None

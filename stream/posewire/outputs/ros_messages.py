@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from posewire.core.skeleton import ANKLES, BONES
+from posewire.geometry.placement import ground_frame
 
 NAMESPACE = "/posewire"
 TOPICS = {
@@ -41,17 +42,20 @@ class Translation:
 
     def __init__(self, message: dict[str, Any], make: Make) -> None:
         self._message, self._make = message, make
-        self._view = message.get("viewpoint", {})
-        self._floor_m = self._view.get("floor_m", 0.0)
         field = "world" if any("world" in person for person in message["people"]) else "ground"
         self._placed = [(person, person[field]) for person in message["people"] if field in person]
         self.stamp_ns = max(0, message.get("stamp_ns", message["time_ns"]))
         sec, nanosec = divmod(self.stamp_ns, 10**9)
-        frame = self._view.get("frame") or message.get("frame_id") or message["camera"]
+        view = message.get("viewpoint", {})
+        frame = view.get("frame") or message.get("frame_id") or message["camera"]
+        if self._placed:  # live, their places may be from before the poses came or went
+            frame = self._placed[0][1].get("frame") or ground_frame(message.get("frame_id"))
+        self._view = view if view.get("frame") == frame else {}
+        self._floor_m = self._view.get("floor_m", 0.0)
         self._header = make(
             "std_msgs/msg/Header",
             stamp=make("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec),
-            frame_id=self._placed[0][1].get("frame", frame) if self._placed else frame,
+            frame_id=frame,
         )
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
