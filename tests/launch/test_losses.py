@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,9 @@ def lines_in(path):
 def test_closing_the_terminal_finishes_every_output(tmp_path):
     lines, video, (ours, theirs) = tmp_path / "a.jsonl", tmp_path / "a.mp4", os.openpty()
     command = [*POSEWIRE, "track", *SMALL, "--loop", "--out", lines, "--out", video]
-    run = psutil.Popen(["setsid", "--ctty", *command], stdin=theirs, stdout=theirs, stderr=theirs)
+    hears_hang_up = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # even under nohup
+    ends = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    run = psutil.Popen(["setsid", "--ctty", *command], preexec_fn=hears_hang_up, **ends)
     try:
         eventually(lambda: lines_in(lines) > 5, PATIENCE_S)
         folder, family = folder_of(run), run.children(recursive=True)

@@ -33,7 +33,7 @@ SETS = {
 }
 KINDS = ("light", "full")
 LONGER_SIDE_PX = 384
-FALSE_PICTURES = 0.04  # the share of pictures with nobody in which someone may be confirmed
+FALSE_PICTURES = 0.015  # the share of pictures with nobody in which someone may be confirmed
 # The shares of looks at real people that may fall below each threshold.
 DISMISSED, GLIMPSED, LOST = 0.04, 0.01, 0.09
 

@@ -19,6 +19,7 @@ NOBODY = -3.5  # a presence so low that the joints are not worth finding
 _WELL_FRAMED = 0.6  # the overlap of the box that was cropped with the one that was found
 _LEANS_OVER = 0.95  # radians; a little over half a quarter turn, so that a crop does not waver
 _LYING, _SURE = 1.6, 3.0  # a box so wide, with a lower presence, is tried turned both ways
+_NEAR = 0.8  # of the frame's shorter side: few are so large, and each is worth another try
 _SURE_PEAK = 0.6  # of a maker's heatmap
 _ARMS = ELBOWS + WRISTS
 
@@ -52,8 +53,15 @@ class Reader:
         reading = network(frame.image, box, quarters, mirrored_too=best)
         if self._turns and not quarters and box[2] > _LYING * box[3] and reading.presence < _SURE:
             tries = [reading, *(network(frame.image, box, turn) for turn in (1, 3))]
-            reading = max(tries, key=lambda each: each.presence + each.sharpness)
+            reading = max(tries, key=_clarity)
             quarters = reading.joints.quarters
+        if reading.presence < _SURE and not fixed and longer_side(box) > _NEAR * min(frame.size):
+            tight = clipped(_round_the_peaks(reading), frame.size)
+            if overlaps(tight[None], box[None])[0].item() < _WELL_FRAMED:
+                other = network(frame.image, tight, quarters, mirrored_too=best)
+                box, reading = max(
+                    (box, reading), (tight, other), key=lambda each: _clarity(each[1])
+                )
         if reading.presence < NOBODY:
             return reading
         turned = _quarters(reading) if self._turns else 0
@@ -81,6 +89,19 @@ class Reader:
         logits = reading.joints.logits.copy()
         logits[_ARMS] = (logits[_ARMS] + close.joints.over(reading.joints, _ARMS)) / 2
         return reading.joints._replace(logits=logits)
+
+
+def _clarity(reading: Reading) -> float:
+    return reading.presence + reading.sharpness
+
+
+def _round_the_peaks(reading: Reading) -> np.ndarray:
+    """A network that doubts leaves the box as it was, but its likeliest joints still point."""
+    to_frame = reading.joints.to_frame
+    likeliest = reading.visibility >= 0.4 * reading.visibility.max()
+    joints = reading.peaks[:, :2] @ to_frame.T[:2] + to_frame.T[2]
+    corners = flesh_corners(joints, likeliest, 1.5 * longer_side(reading.box))
+    return np.concatenate([corners[:2], corners[2:] - corners[:2]])
 
 
 def _quarters(reading: Reading) -> int:

@@ -18,7 +18,7 @@ STRIDE = 8
 SHORTEST_PX = 22  # in the detector's input
 _WHOLE_AREA, _TILE = 192 * 160, (256, 192)
 _TILE_OVERLAP = (32, 64)
-_LEAST_SCORE = 0.2
+_LEAST_SCORE = 0.25
 
 
 class View(NamedTuple):
