@@ -233,3 +233,13 @@ def test_a_walker_has_one_id_at_any_frame_rate(fps):
     script = Script(fps)
     frames = [script.show(Body(50 + 70 * step / fps)) for step in range(7 * fps)]
     assert all(frame.keys() == {1} for frame in frames)
+
+
+def test_someone_who_passes_behind_another_does_not_take_their_look_for_a_change_of_body():
+    script = Script(fps=30)
+    frames = []
+    for step in range(90):
+        behind, front = Body(200 + 2 * step), Body(290, BLUE)
+        frames.append(script.show(*([front] if abs(behind.x - front.x) < 12 else [behind, front])))
+    assert ids_in(frames) == {1, 2}
+    assert frames[-1][1].box[0] == pytest.approx(378, abs=3)

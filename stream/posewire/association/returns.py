@@ -2,7 +2,6 @@
 
 import math
 
-from posewire.association.appearance import MOST_NATS
 from posewire.association.entry import Entry
 from posewire.association.numbers import Numbers
 
@@ -35,9 +34,11 @@ def likeliest(
 def in_doubt(
     newcomer: Entry, odds: float, place_odds: float, size: tuple[int, int], numbers: Numbers
 ) -> bool:
-    """Someone who comes over the frame's edge, or round whatever hid them, is seen in part; so a
-    first look says little against them."""
+    """Someone who comes over the frame's edge, or round whatever hid them, is seen in part, and so
+    is someone in a tangle of people; a first look says little against them."""
     x, y, width, height = newcomer.box.tolist()
-    margin = min(x, y, size[0] - x - width, size[1] - y - height)
-    in_part = place_odds > 0 or margin < _AT_EDGE * max(width, height)
-    return -numbers.sure_return - MOST_NATS * in_part < odds < numbers.sure_return
+    at_edge = min(x, y, size[0] - x - width, size[1] - y - height) < _AT_EDGE * max(width, height)
+    tangled = newcomer.confusable_s >= newcomer.born_s or newcomer.covered > 1 - numbers.clear
+    return odds < numbers.sure_return and (
+        odds > -numbers.sure_return or at_edge or tangled or place_odds > 0
+    )

@@ -17,6 +17,7 @@ from posewire.core.boxes import leaving, overlaps, share_in_view
 
 IDS_A_START = 1_000_000
 _MOSTLY_IN_VIEW = 0.85
+_HIDDEN = 0.3  # the share of a box behind others
 _SAME_PLACE = 0.4  # the overlap of a box with where it was expected
 
 PlaceOdds = Callable[[Entry, list[Entry]], list[float]]
@@ -48,6 +49,9 @@ class Roster:
 
     def accepts(self, observation: Observation, asker: Entry | None) -> bool:
         """Whether a look found anybody. One poor look does not end someone who is confirmed."""
+        behind = asker and asker.id and asker.covered > _HIDDEN
+        if behind and asker and asker.appearance.likeness(observation.look) < self.numbers.disown:
+            return False  # it found whoever hides them
         least = self.numbers.glimpse if asker and asker.published else self.numbers.dismiss
         return observation.odds + observation.backing > least
 
@@ -99,18 +103,17 @@ class Roster:
         """Someone who is alone and in view throughout is themself, however the light changes."""
         numbers = self.numbers
         steady = overlaps(observation.box[None], entry.box[None])[0].item() > _SAME_PLACE
-        if (
-            entry.missed
-            or not steady
-            or min(observation.clear, 1 - entry.covered, unrivalled) < numbers.clear
-        ):
+        obscured = min(observation.clear, 1 - entry.covered) < numbers.clear
+        if entry.missed or obscured or not steady or unrivalled < numbers.clear:
             entry.confusable_s = self.now_s
         if self.now_s - entry.confusable_s > numbers.confusion_s:
             likeness = max(likeness, 1.0)
+        elif obscured:  # what is unlike them may be whoever is in front: doubt, but no verdict
+            likeness = max(likeness, min(0.0, -entry.sameness))
         weight = observation.novelty * min(1.0, (self.now_s - entry.found_s) / numbers.sameness_s)
         sameness = logit(sigmoid(entry.sameness) * unrivalled, most=0.9999) + weight * likeness
         entry.sameness = min(sameness, numbers.sameness_cap)
-        due = self.now_s - entry.learned_s >= numbers.learn_s and observation.clear > numbers.clear
+        due = self.now_s - entry.learned_s >= numbers.learn_s and not obscured
         if observation.novelty and (not entry.id or (due and entry.sameness > 0)):
             entry.appearance.learn(observation.look)
             entry.learned_s = self.now_s
@@ -198,4 +201,5 @@ class Roster:
         self.entries.append(lost)
         entry.id, entry.state, entry.appearance = 0, State.CANDIDATE, Appearance()
         entry.born_s, entry.waiting_since_s, entry.backing = self.now_s, None, 0.0
+        entry.confusable_s = self.now_s
         entry.appearance.learn(entry.observation.look)

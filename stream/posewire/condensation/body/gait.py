@@ -74,7 +74,7 @@ class Stride:
         self.stride_gain = 0.0  # how much better that fits than standing does
 
     def _refresh(self, rate: float) -> None:
-        self._filter.refresh(rate * self._own, self._draw)  # type: ignore[arg-type]
+        self._filter.refresh(rate * self._own, self._draw)
 
     def _draw(self, count: int) -> tuple[np.ndarray, float]:
         latents = self._model.latents[self._rng.integers(len(self._model.latents), size=count)]
