@@ -5,14 +5,13 @@ import numpy as np
 from posewire.association import merged, occlusion, rivals
 from posewire.association.entry import Entry, State
 from posewire.association.evidence import Observation, logit, odds_of
+from posewire.association.numbers import Numbers
 from posewire.association.requests import Queue
 from posewire.association.roster import Roster
 from posewire.core.boxes import cut_at_one_side, overlaps, shifted, stacked
 from posewire.core.messages import Frame, Parts, Proposals
 
 _UNSURE = 0.8  # how clear a box is that may hold only part of someone, or some of two
-_UNPROVEN = 1.0  # a detector's scores flatter: a newcomer's box is worth this much less
-_ON_OTHERS = 6.0  # the odds that a box loses for lying wholly on others, as second boxes do
 
 
 def _judge_clearness(observations: list[Observation], size: tuple[int, int]) -> None:
@@ -81,7 +80,7 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
 
 
 def of_detections(
-    found: Proposals, size: tuple[int, int], recent: list[Entry], *, splits: bool
+    found: Proposals, size: tuple[int, int], recent: list[Entry], numbers: Numbers, *, splits: bool
 ) -> list[Observation]:
     """If it `splits`, one box round two people becomes a box for each."""
     known = [each for each in recent if each.id]
@@ -94,7 +93,7 @@ def of_detections(
             box=box,
             odds=logit(found.scores[source]),
             look=found.looks[source],
-            backing=-_UNPROVEN - _ON_OTHERS * min(1.0, on_others) ** 2,
+            backing=-numbers.within_another * min(1.0, on_others) ** 2,
             frame=found.frame,
             # Where two people are expected, a box may hold some of each.
             clear=_UNSURE if shared > 1 else 1.0,

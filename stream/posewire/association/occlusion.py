@@ -5,6 +5,8 @@ import numpy as np
 from posewire.association.entry import Entry
 from posewire.core.boxes import overlaps, stacked
 
+_LEVEL = 0.02  # heights: of two whose feet are as level as this, either may be in front
+
 
 def distances(boxes: np.ndarray, frame_height: int) -> np.ndarray:
     """Only their order means anything. Where feet are out of view, the larger is the nearer."""
@@ -16,7 +18,8 @@ def covered(boxes: np.ndarray, solid: np.ndarray, frame_height: int) -> np.ndarr
     if len(boxes) < 2:
         return np.zeros(len(boxes))
     distance = distances(boxes, frame_height)
-    hides = solid & (distance < distance[:, None])
+    hides = solid & (distance < (distance + _LEVEL * boxes[:, 3])[:, None])
+    np.fill_diagonal(hides, False)
     return (1 - (1 - overlaps(boxes, boxes)[1] * hides).prod(1)).clip(0, 1)
 
 

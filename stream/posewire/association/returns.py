@@ -4,6 +4,7 @@ import math
 
 from posewire.association.entry import Entry
 from posewire.association.numbers import Numbers
+from posewire.association.requests import CROWD
 
 _AT_EDGE = 0.08  # sizes
 
@@ -32,13 +33,23 @@ def likeliest(
 
 
 def in_doubt(
-    newcomer: Entry, odds: float, place_odds: float, size: tuple[int, int], numbers: Numbers
+    newcomer: Entry,
+    odds: float,
+    place_odds: float,
+    company: int,
+    size: tuple[int, int],
+    numbers: Numbers,
 ) -> bool:
-    """Someone who comes over the frame's edge, or round whatever hid them, is seen in part, and so
-    is someone in a tangle of people; a first look says little against them."""
+    """Whether waiting may change the answer. Someone who comes round whatever hid them, or out of a
+    tangle of people, is seen in part, so a first look says little against them. The same goes for
+    the frame's edge, unless the place is so busy that nearly all who come in are new."""
+    if odds >= numbers.sure_return:
+        return False
+    if place_odds > 0:
+        return True
+    if newcomer.observation is None or newcomer.observation.sighting is None:
+        return False  # more boxes will tell no more
     x, y, width, height = newcomer.box.tolist()
     at_edge = min(x, y, size[0] - x - width, size[1] - y - height) < _AT_EDGE * max(width, height)
     tangled = newcomer.confusable_s >= newcomer.born_s or newcomer.covered > 1 - numbers.clear
-    return odds < numbers.sure_return and (
-        odds > -numbers.sure_return or at_edge or tangled or place_odds > 0
-    )
+    return odds > -numbers.sure_return or (company <= CROWD if at_edge else tangled)

@@ -70,6 +70,8 @@ class Roster:
             asked_s=self.now_s,
             observation=observation,
         )
+        if observation.clear < self.numbers.clear:
+            entry.confusable_s = self.now_s
         entry.appearance.learn(observation.look)
         self.entries.append(entry)
         return entry
@@ -108,10 +110,10 @@ class Roster:
             entry.confusable_s = self.now_s
         if self.now_s - entry.confusable_s > numbers.confusion_s:
             likeness = max(likeness, 1.0)
-        elif obscured:  # what is unlike them may be whoever is in front: doubt, but no verdict
-            likeness = max(likeness, min(0.0, -entry.sameness))
         weight = observation.novelty * min(1.0, (self.now_s - entry.found_s) / numbers.sameness_s)
         sameness = logit(sigmoid(entry.sameness) * unrivalled, most=0.9999) + weight * likeness
+        if obscured:  # what is unlike them may be whoever is in front: doubt, but no verdict
+            sameness = max(sameness, min(entry.sameness, 0.0))
         entry.sameness = min(sameness, numbers.sameness_cap)
         due = self.now_s - entry.learned_s >= numbers.learn_s and not obscured
         if observation.novelty and (not entry.id or (due and entry.sameness > 0)):
@@ -183,7 +185,11 @@ class Roster:
             not self._afresh
             and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s
         )
-        if may_wait and elder and returns.in_doubt(entry, odds, max(places), self._size, numbers):
+        if (
+            may_wait
+            and elder
+            and returns.in_doubt(entry, odds, max(places), company, self._size, numbers)
+        ):
             return State.CANDIDATE
         if elder and odds > numbers.likely_return:
             entry.id, entry.stint, entry.sameness = elder.id, elder.stint + 1, odds

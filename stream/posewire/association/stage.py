@@ -67,7 +67,9 @@ class AssociationStage:
         sought = self._sought()
         for found in proposals:
             if self._given or (self._silent_s > _SILENCE_S and len(found.boxes)):
-                seen = observations.of_detections(found, frame.size, sought, splits=self._splits)
+                seen = observations.of_detections(
+                    found, frame.size, sought, roster.numbers, splits=self._splits
+                )
                 self._weigh(seen, sought)
                 sought = self._sought()
             elif len(found.boxes):

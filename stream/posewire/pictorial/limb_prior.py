@@ -47,7 +47,7 @@ class LimbPrior(NamedTuple):
                 # The joint is the point that stays closest to fixed in both parts' frames.
                 frames = np.column_stack([along[:, part], -along[:, parent]])
                 gap = gap - middles[:, parent]
-                anchors = np.linalg.lstsq(frames, -gap)[0]
+                anchors = np.linalg.lstsq(frames, -gap, rcond=None)[0]
                 gap = gap + frames @ anchors
                 turn = turn - np.angle(along[:, parent])
                 step = step - scales[:, parent]
