@@ -41,7 +41,7 @@ def part_sheet(image: np.ndarray, settings: Settings) -> np.ndarray:
     box = clipped(
         next(person.box for person in poses.people if person.id == poses.primary), poses.size
     )
-    reading = Reader(own).read(Frame(0, 0, image), box, 0, "full", fixed=False, best=False)
+    reading = Reader(own).read(Frame(0, 0, image), box, 0, "full", fixed=False)
     if own.on_joints:
         joints, window = (
             JointBody(own.priors).estimate(reading.joints, reading.visibility, own.coarseness),

@@ -18,10 +18,11 @@ class Delivered:
 
 def test_each_frame_gets_its_own_evidence_and_each_person_their_last_sighting():
     looked_at = [[1, 2], [2], [2]]
-    sent = [
-        SimpleNamespace(frame=frame, sightings=[SimpleNamespace(id=id, frame=frame) for id in ids])
-        for frame, ids in enumerate(looked_at)
-    ]
+    sent = []
+    for frame, ids in enumerate(looked_at):
+        sightings = {id: SimpleNamespace(id=id, frame=frame) for id in ids}
+        people = [SimpleNamespace(id=id, sighting=sightings.get(id)) for id in (1, 2)]
+        sent.append(SimpleNamespace(frame=frame, people=people))
     node = SimpleNamespace(inlet=lambda _: Delivered(sent), plan=SimpleNamespace(live=False))
     snapshots, found = Snapshots(node), []
     for frame, published in enumerate([[1, 2], [1, 2], [2]]):

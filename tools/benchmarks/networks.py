@@ -22,7 +22,7 @@ from posewire.core.posture import SQUARE_ON, frontness
 from posewire.core.skeleton import JOINTS
 from posewire.networks.detector import Detector, views
 from posewire.networks.heatmaps import Heatmaps
-from posewire.networks.parts import FULL, LIGHT, PartNetwork
+from posewire.networks.parts import FULL, LIGHT, PartNetwork, Reading
 from tools.benchmarks.timing import median_ms
 from tools.labels import image_files, read_labels
 
@@ -43,12 +43,17 @@ def coco_scores(labels: Path, results: list[dict], kind: str) -> np.ndarray:
 
 def score_parts(labels: Path, files: dict[str, Path], model: Path, *, mirrored_too: bool) -> None:
     network, body = PartNetwork(model), JointBody()
+
+    def read(image: np.ndarray, box: np.ndarray) -> Reading:
+        reading = network(image, box)
+        return network.with_mirror(image, reading) if mirrored_too else reading
+
     results, sides = {"heatmap maxima": [], "tree": []}, {"fronts": [], "backs": []}
     for name, annotation, points in read_labels(labels):
         if not annotation["num_keypoints"]:
             continue
         image, box = cv2.imread(str(files[name])), np.array(annotation["bbox"], float)
-        reading = network(image, box, mirrored_too=mirrored_too)
+        reading = read(image, box)
         estimate = body.estimate(reading.joints, reading.visibility)
         Facing().settle(estimate.modes, reading.visibility, reading.facing, 0.0, 0.0)
         score = reading.visibility @ estimate.likelihoods.max((1, 2)) / reading.visibility.sum()
@@ -74,7 +79,7 @@ def score_parts(labels: Path, files: dict[str, Path], model: Path, *, mirrored_t
         "  sides right:",
         *(f"{100 * np.mean(own):.0f} % of {len(own)} {name};" for name, own in sides.items()),
     )
-    network_ms = median_ms(lambda: network(image, box, mirrored_too=mirrored_too), 200)
+    network_ms = median_ms(lambda: read(image, box), 200)
     tree_ms = median_ms(lambda: body.estimate(reading.joints, reading.visibility), 200)
     print(f"  {network_ms:.2f} ms with its crop; tree {tree_ms:.2f} ms")
 

@@ -22,9 +22,9 @@ def read_video(path: Path) -> tuple[Iterator[np.ndarray], float]:
     return (picture.image for picture in video.pictures(print)), video.fps
 
 
-def scorer(shared: Path) -> ModuleType:
+def scorer(shared: Path, name: str = "score") -> ModuleType:
     sys.dont_write_bytecode = True
-    spec = importlib.util.spec_from_file_location("score", shared / "bench" / "score.py")
+    spec = importlib.util.spec_from_file_location(name, shared / "bench" / f"{name}.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

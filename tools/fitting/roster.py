@@ -76,7 +76,7 @@ def as_filmed(image: np.ndarray, rng: np.random.Generator) -> Frame:
 
 
 def look_at(reader: Reader, frame: Frame, box: np.ndarray, kind: str) -> Sighting:
-    reading = reader.read(frame, clipped(box, frame.size), 0, kind, fixed=False, best=False)
+    reading = reader.read(frame, clipped(box, frame.size), 0, kind, fixed=False)
     unused = dict.fromkeys(("look", "modes", "sigma", "window", "mask"), np.zeros(0))
     return Sighting(
         key=0,

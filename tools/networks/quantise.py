@@ -25,8 +25,8 @@ from posewire.networks.session import planes
 from tools.networks import corpus as corpora
 from tools.networks.train import TASKS
 
-# The first layer loses most by rounding. Steps in the outputs would shake joints and tie peaks.
-_PRECISE = "/stem.[01]/|/cells/|/facts/|/facing/|^/Add"
+# The stem loses most by rounding. Steps in the outputs would shake joints and tie peaks.
+_PRECISE = "/stem/|/cells/|/facts/|/facing/|^/Add"
 
 
 class Samples(CalibrationDataReader):
@@ -59,7 +59,7 @@ def main(run: Path, out: Path, names: list[str], sets: Path = corpora.SETS) -> N
                 op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Gemm"],
                 nodes_to_exclude=[node for node in nodes if re.search(_PRECISE, node)],
                 calibrate_method=CalibrationMethod.Percentile,
-                extra_options={"CalibPercentile": 99.99},
+                extra_options={"CalibPercentile": 99.999},
             )
 
 

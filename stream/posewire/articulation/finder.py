@@ -64,7 +64,9 @@ class JointFinder:
         if self._limbs:
             modes, visibility = self._by_limbs(self._limbs, frame, request, box, reading)
         else:
-            assert reading is not None
+            assert reading is not None and self._reader is not None
+            if self.quality.effort == "best":
+                reading = self._reader.networks[kind].with_mirror(frame.image, reading)
             maps, visibility = self._heatmaps(frame, box, reading, kind)
             estimate = self._joints.estimate(maps, visibility, self.quality.coarseness)
             modes = estimate.modes

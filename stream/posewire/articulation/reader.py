@@ -39,18 +39,11 @@ class Reader:
         return "light" if self.networks[wanted].size == LIGHT_SIZE else "full"
 
     def read(
-        self,
-        frame: Frame,
-        box: np.ndarray,
-        quarters: int,
-        kind: NetworkKind,
-        *,
-        fixed: bool,
-        best: bool,
+        self, frame: Frame, box: np.ndarray, quarters: int, kind: NetworkKind, *, fixed: bool
     ) -> Reading:
         """Looks a second time if the first crop cut the person, or had them on their side."""
         network = self.networks[kind]
-        reading = network(frame.image, box, quarters, mirrored_too=best)
+        reading = network(frame.image, box, quarters)
         if self._turns and not quarters and box[2] > _LYING * box[3] and reading.presence < _SURE:
             tries = [reading, *(network(frame.image, box, turn) for turn in (1, 3))]
             reading = max(tries, key=_clarity)
@@ -58,7 +51,7 @@ class Reader:
         if reading.presence < _SURE and not fixed and longer_side(box) > _NEAR * min(frame.size):
             tight = clipped(_round_the_peaks(reading), frame.size)
             if overlaps(tight[None], box[None])[0].item() < _WELL_FRAMED:
-                other = network(frame.image, tight, quarters, mirrored_too=best)
+                other = network(frame.image, tight, quarters)
                 box, reading = max(
                     (box, reading), (tight, other), key=lambda each: _clarity(each[1])
                 )
@@ -69,7 +62,7 @@ class Reader:
         union, inside = overlaps(found[None], np.array([box, reading.joints.window]))
         if turned == quarters and union[0, 0] > _WELL_FRAMED and inside[0, 1] > 0.97:
             return reading
-        second = network(frame.image, found, turned, mirrored_too=best)
+        second = network(frame.image, found, turned)
         return second if turned == quarters or second.sharpness > reading.sharpness else reading
 
     def by_makers(

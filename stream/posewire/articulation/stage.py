@@ -14,7 +14,6 @@ from posewire.articulation.stillness import Thumbnail
 from posewire.core.boxes import centre, clipped, hull, longer_side, overlaps, shifted
 from posewire.core.clock import Clock
 from posewire.core.messages import Frame, NetworkKind, Parts, Proposals, Request, Requests, Sighting
-from posewire.core.quality import Effort
 from posewire.settings import Settings
 
 _GAINS_BY_FULL_PX = 48  # anyone smaller has no detail that the light network would miss
@@ -66,7 +65,7 @@ class ArticulationStage:
                 parts.unfinished = len(asked.looks) - done
                 break
             kind: NetworkKind = "full" if longer_side(request.box) >= full_from_px else "light"
-            if sighting := self._look(frame, request, kind, asked.quality.effort):
+            if sighting := self._look(frame, request, kind):
                 parts.sightings.append(sighting)
             else:
                 parts.empty.append(request.key)
@@ -75,9 +74,7 @@ class ArticulationStage:
             self._look_s += 0.1 * (parts.look_s - self._look_s)
         return parts
 
-    def _look(
-        self, frame: Frame, request: Request, kind: NetworkKind, effort: Effort
-    ) -> Sighting | None:
+    def _look(self, frame: Frame, request: Request, kind: NetworkKind) -> Sighting | None:
         memory = self._memories.get(request.key) or _Memory()
         novelty = memory.thumbnail.novelty(frame.image) if memory.thumbnail else 1.0
         last = None if novelty or request.fixed or self.finder.learns else memory.sighting
@@ -92,7 +89,6 @@ class ArticulationStage:
                 memory.quarters,
                 kind,
                 fixed=request.fixed,
-                best=effort == "best",
             )
             if not request.fixed:
                 if reading.presence < NOBODY:

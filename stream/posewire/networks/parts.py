@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from posewire.core.errors import PosewireError
@@ -16,7 +17,6 @@ from posewire.networks.session import planes, session
 LIGHT, FULL = MODELS / "parts.onnx", MODELS / "parts_full.onnx"
 LIGHT_SIZE = (96, 128)  # width, height
 _PRESENCE, _CORNERS, _FACING = JOINTS, slice(JOINTS + 1, JOINTS + 5), JOINTS + 5  # in `facts`
-_MIRRORED_MAPS = [*MIRRORED, JOINTS]
 
 
 class Reading(NamedTuple):
@@ -47,14 +47,9 @@ class PartNetwork:
                 f"{path} is not a posewire part network; use articulation.model for other models"
             )
 
-    def __call__(
-        self, image: np.ndarray, box: np.ndarray, quarters: int = 0, *, mirrored_too: bool = False
-    ) -> Reading:
+    def __call__(self, image: np.ndarray, box: np.ndarray, quarters: int = 0) -> Reading:
         window = crop_window(box, quarters=quarters)
-        pixels = planes(cut(image, window, self.size, quarters))
-        (maps,), (facts,) = self._run(pixels)
-        if mirrored_too:
-            maps, facts = self._with_mirror(pixels, maps, facts)
+        (maps,), (facts,) = self._run(planes(cut(image, window, self.size, quarters)))
         to_image = to_frame(window, self.size, quarters)
         (x1, y1), (x2, y2) = (
             facts[_CORNERS].reshape(2, 2) @ to_image.T[:2] + to_image.T[2]
@@ -70,18 +65,17 @@ class PartNetwork:
             box=np.array([min(x1, x2), min(y1, y2), max(abs(x2 - x1), 2), max(abs(y2 - y1), 2)]),
         )
 
-    def _with_mirror(
-        self, pixels: np.ndarray, maps: np.ndarray, facts: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The mean of what the network makes of a crop and of its mirror image."""
-        (other_maps,), (other,) = self._run(np.ascontiguousarray(pixels[..., ::-1]))
-        left, top, right, bottom = other[_CORNERS].tolist()
-        other[_CORNERS] = self.size[0] - 1 - right, top, self.size[0] - 1 - left, bottom
-        other[:JOINTS] = other[MIRRORED]
+    def with_mirror(self, image: np.ndarray, reading: Reading) -> Reading:
+        """The reading, with its joints and its facing averaged with those of the mirror image."""
+        window, quarters, logits = reading.joints
+        crop = cv2.flip(cut(image, window, self.size, quarters), 1)
+        (maps,), (facts,) = self._run(planes(crop))
         # Probabilities, not logits: where the two disagree, both candidates should live on.
-        both = np.array([maps, other_maps[_MIRRORED_MAPS, :, ::-1]])
-        chances = np.exp(both[:, :JOINTS] - both[:, :JOINTS].max((2, 3), keepdims=True))
+        both = np.array([logits, maps[MIRRORED, :, ::-1]])
+        chances = np.exp(both - both.max((2, 3), keepdims=True))
         chances /= chances.sum((2, 3), keepdims=True)
-        maps = both.mean(0)
-        maps[:JOINTS] = np.log(chances.mean(0) + np.float32(1e-12))
-        return maps, (facts + other) / 2
+        return reading._replace(
+            joints=Heatmaps(window, quarters, np.log(chances.mean(0) + np.float32(1e-12))),
+            visibility=(reading.visibility + facts[MIRRORED]) / 2,
+            facing=None if reading.facing is None else (reading.facing + float(facts[_FACING])) / 2,
+        )
