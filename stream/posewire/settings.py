@@ -78,7 +78,7 @@ class Association(Section, frozen=True):
     method: Annotated[
         Literal["mht", "nearest", "jpda", "flow"],
         about("How measurements are given to people; `flow` is for files."),
-    ] = "mht"
+    ] = "nearest"
     coast_s: Annotated[
         float, about("How long a hidden person is still published.", ge=0, le=60)
     ] = 0.5
