@@ -37,13 +37,14 @@ def stream_name(video: Path) -> str:
 def track(videos: list[Path], results: Path, settings: dict | None = None) -> float:
     """Writes a stream for each video. Returns CPU milliseconds a frame, timed as the peers are."""
     spent = []
+    cv2.setNumThreads(0)
     results.mkdir(parents=True, exist_ok=True)
     for video in videos:
         (frames, fps), tracker, lines = read_video(video), Tracker(settings), []
         for index, image in enumerate(frames):
-            start = time.process_time()
+            start = time.thread_time()  # the decoder's threads work ahead
             poses = tracker.update(image, index / fps)
-            spent.append(time.process_time() - start)
+            spent.append(time.thread_time() - start)
             lines.append(json.dumps(poses.to_dict()) + "\n")
         (results / stream_name(video)).write_text("".join(lines), encoding="utf-8")
     return 1000 * float(np.mean(spent))

@@ -29,7 +29,7 @@ def likeliest(
     best = claims.index(max(claims))
     rivals = sum(math.exp(claim) for index, claim in enumerate(claims) if index != best)
     # Between two who fit, the likelier still beats a new id.
-    return absent[best], claims[best] - math.log1p(min(rivals, math.exp(claims[best]) / 2))
+    return absent[best], claims[best] - math.log1p(min(rivals, math.exp(claims[best]) / 4))
 
 
 def in_doubt(

@@ -169,10 +169,12 @@ class Roster:
             return State.CANDIDATE
         if entry.waiting_since_s is None:
             entry.waiting_since_s = self.now_s
+        # Two who were long in view together are two people; for a moment, they may be a double.
+        alone_s = entry.born_s + numbers.wait_s / 2 * (not self._afresh)
         absent = [
             each
             for each in self.entries
-            if each.state in (State.COASTING, State.LOST) and each.confirmed_s < entry.born_s
+            if each.state in (State.COASTING, State.LOST) and each.confirmed_s < alone_s
         ]
         # Whoever has walked out of the picture may be anywhere by now.
         places = [
