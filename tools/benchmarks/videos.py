@@ -1,6 +1,7 @@
 """Runs `Tracker` over videos, and scores the result with the outside scorer."""
 
 import importlib.util
+import itertools
 import json
 import os
 import subprocess
@@ -14,12 +15,16 @@ import cv2
 import numpy as np
 
 from posewire import Tracker
-from posewire.sources.videos import Video
 
 
 def read_video(path: Path) -> tuple[Iterator[np.ndarray], float]:
-    video = Video(path)
-    return (picture.image for picture in video.pictures(print)), video.fps
+    """In this thread, as the peers read theirs, so that both are timed alike."""
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    reads = (capture.read()[1] for _ in itertools.count())
+    return itertools.takewhile(lambda image: image is not None, reads), capture.get(
+        cv2.CAP_PROP_FPS
+    )
 
 
 def scorer(shared: Path, name: str = "score") -> ModuleType:
@@ -42,9 +47,9 @@ def track(videos: list[Path], results: Path, settings: dict | None = None) -> fl
     for video in videos:
         (frames, fps), tracker, lines = read_video(video), Tracker(settings), []
         for index, image in enumerate(frames):
-            start = time.thread_time()  # the decoder's threads work ahead
+            start = time.process_time()
             poses = tracker.update(image, index / fps)
-            spent.append(time.thread_time() - start)
+            spent.append(time.process_time() - start)
             lines.append(json.dumps(poses.to_dict()) + "\n")
         (results / stream_name(video)).write_text("".join(lines), encoding="utf-8")
     return 1000 * float(np.mean(spent))
