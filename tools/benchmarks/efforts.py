@@ -33,5 +33,5 @@ def efforts(shared: Path, scratch: Path) -> None:
                 PEERS.get(name, name), point, (0, 6), textcoords="offset points", ha="center"
             )
         plot.set(title=title, xlabel="CPU ms a frame", ylabel="PCK")
-        plot.margins(0.22, 0.15)
+        plot.margins(0.35, 0.15)
     sheet.savefig(PICTURE, dpi=100)

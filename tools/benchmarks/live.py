@@ -102,19 +102,12 @@ def live(shared: Path, scratch: Path) -> None:
 
 
 def budgets(shared: Path, scratch: Path) -> None:
-    """Draws docs/pictures/budget.png."""
-    import matplotlib.pyplot as plt
-
-    video, rows = shared / "data" / "tracks" / SEQUENCE / "video.mp4", []
+    """HOTA at each of several budgets."""
+    video = shared / "data" / "tracks" / SEQUENCE / "video.mp4"
     for budget_ms in (4, 6, 10, 15, 33):
         messages = heard(video, "--budget-ms", budget_ms)
-        rows.append((budget_ms, _hota(shared, scratch, messages)))
-        print(f"HOTA {rows[-1][1]:.1f}; {_punctual(messages, budget_ms, 525)}", flush=True)
-    sheet, axis = plt.subplots(figsize=(5.5, 3), layout="constrained")
-    axis.plot(*np.transpose(rows), "o-")
-    axis.set(xlabel="budget, ms", ylabel=f"HOTA on {SEQUENCE}, live", xlim=(0, 35), ylim=(0, None))
-    axis.grid(alpha=0.3)
-    sheet.savefig(Path(__file__).parents[2] / "docs" / "pictures" / "budget.png", dpi=100)
+        hota = _hota(shared, scratch, messages)
+        print(f"HOTA {hota:.1f}; {_punctual(messages, budget_ms, 525)}", flush=True)
 
 
 def scale(shared: Path, scratch: Path) -> None:
