@@ -17,11 +17,15 @@ def test_a_shipped_part_network_is_restored_for_more_training(name):
     from tools.networks.train import TASKS
 
     image, truth = demo_scene().render(1.0)
-    crops = [planes(cut(image, crop_window(box), TASKS[name].size)) for box in truth.boxes]
-    pixels, network = torch.tensor(np.concatenate(crops)), TASKS[name].network()
+    crops = [cut(image, crop_window(box), TASKS[name].size) for box in truth.boxes]
+    pixels, network = (
+        torch.tensor(np.concatenate([planes(crop) for crop in crops])),
+        TASKS[name].network(),
+    )
     restore(network, MODELS / f"{name}.onnx", pixels)
     with torch.no_grad():
         facts = Exported(network)(pixels)[1].numpy()[:, :22]
-    shipped = np.concatenate([session(MODELS / f"{name}.onnx")(crop)[1] for crop in crops])[:, :22]
+    run = session(MODELS / f"{name}.onnx").on_picture
+    shipped = np.concatenate([run(crop)[1] for crop in crops])[:, :22]
     np.testing.assert_allclose(facts[:, :-4], shipped[:, :-4], atol=0.15)
     np.testing.assert_allclose(facts[:, -4:], shipped[:, -4:], atol=2)

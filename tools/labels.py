@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire.core.skeleton import JOINT_NAMES, JOINTS, flesh_corners, stature
+from posewire.core.posture import flesh_corners, stature
+from posewire.core.skeleton import JOINT_NAMES, JOINTS
 
 POINT_NAMES = (*JOINT_NAMES, "neck", "head_top")
 # PARSE names its joints by the side of the picture, and in the order of LSP's.

@@ -48,7 +48,7 @@ def part_sheet(image: np.ndarray, settings: Settings) -> np.ndarray:
             reading.joints.window,
         )
         parts = [
-            (JOINT_NAMES[joint].replace("_", " "), joints.likelihoods[joint], marginal)
+            (JOINT_NAMES[joint].replace("_", " "), reading.joints.chances[joint], marginal)
             for joint, marginal in zip(ORDER, joints.marginals, strict=False)
         ]
     else:

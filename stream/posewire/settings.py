@@ -256,6 +256,7 @@ class Settings(Section, frozen=True):
             coarseness=self.articulation.coarseness,
             crops=self.articulation.crops,
             detector_period_s=self.foreground.detector_period_s,
+            flow=bool(self.condensation.evidence),
             effort=self.articulation.effort,
             makers_model=bool(self.articulation.model.path),
         )

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from posewire.networks.crops import crop_window, cut, to_frame
-from posewire.networks.heatmaps import peaks_of
+from posewire.networks.heatmaps import sigmoid_bytes, softmax
 
 
 @pytest.mark.parametrize("quarters", range(4))
@@ -19,9 +20,16 @@ def test_a_turned_crop_sets_the_person_upright_and_maps_back_to_the_frame(quarte
     )
 
 
-def test_peaks_match_a_softmax():
-    logits = np.random.default_rng(0).normal(0, 2, (17, 8, 6)).astype(np.float32)
-    cells = logits.reshape(17, -1)
-    rows, columns = np.divmod(cells.argmax(1), 6)
-    expected = np.column_stack([columns, rows, cells.max(1) - np.log(np.exp(cells).sum(1))])
-    np.testing.assert_allclose(peaks_of(logits), expected, atol=0.01)
+@pytest.mark.parametrize("spread", [0.1, 2, 40])
+def test_chances_and_peaks_match_a_softmax(spread):
+    logits = np.random.default_rng(0).normal(0, spread, (17, 8, 6)).astype(np.float32)
+    expected = special.softmax(logits.reshape(17, -1).astype(float), 1)
+    rows, columns = np.divmod(expected.argmax(1), 6)
+    chances, peaks = softmax(logits)
+    np.testing.assert_allclose(chances.reshape(17, -1), expected, rtol=2e-3, atol=1e-12)
+    np.testing.assert_allclose(peaks.T, [columns, rows, np.log(expected.max(1))], atol=1e-3)
+
+
+def test_a_mask_is_its_sigmoid_to_the_byte():
+    logits = np.linspace(-50, 50, 2000, dtype=np.float32).reshape(50, 40)
+    np.testing.assert_allclose(sigmoid_bytes(logits), 255 * special.expit(logits), atol=1.01)

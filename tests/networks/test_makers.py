@@ -11,7 +11,7 @@ import pytest
 
 from posewire import PosewireError, Tracker
 from posewire.articulation.joint_body import JointBody
-from posewire.articulation.peaks import heaviest
+from posewire.core.candidates import heaviest
 from posewire.demo.world import Scene, demo_scene
 from posewire.networks import downloads
 from posewire.networks.makers import MakersModel
@@ -49,7 +49,7 @@ def bumps_along(length, peaks, sigma):
 
 def decoded(path):
     maps, peaks = MakersModel(CustomModel(path=str(path)))(np.zeros((480, 640, 3), np.uint8), BOX)
-    return heaviest(JointBody().estimate(maps, np.ones(17)).modes), maps, peaks
+    return heaviest(JointBody().estimate(maps, np.ones(17)).modes)[:, :2], maps, peaks
 
 
 @pytest.mark.parametrize(("size", "joints"), [((192, 256), 17), ((288, 384), 26)])

@@ -15,8 +15,8 @@ import typer
 
 from posewire.articulation.joint_body import JointBody
 from posewire.articulation.limb_body import LimbBody
-from posewire.articulation.peaks import heaviest
 from posewire.articulation.region import Region
+from posewire.core.candidates import heaviest
 from posewire.networks.parts import FULL, PartNetwork
 from tools.benchmarks.networks import heatmap_peaks
 from tools.fitting.priors import facing_camera, sticks_of, with_head
@@ -35,7 +35,7 @@ def find_sticks(
         reading = PartNetwork(FULL)(image, box)
         estimate = JointBody().estimate(reading.joints, reading.visibility)
         alone = heatmap_peaks(estimate.likelihoods, reading.joints)
-        return joint_sticks(heaviest(estimate.modes)), joint_sticks(alone)
+        return joint_sticks(heaviest(estimate.modes)[:, :2]), joint_sticks(alone)
     body = LimbBody({likelihood: 1.0})
     region = Region(0, image, box, body.grid(box, 0))
     estimate = body.estimate(region)

@@ -16,8 +16,9 @@ from pycocotools.cocoeval import COCOeval
 
 from posewire.articulation.facing import Facing
 from posewire.articulation.joint_body import JointBody
-from posewire.articulation.peaks import ORDER, find_modes, heaviest
+from posewire.articulation.peaks import ORDER, find_modes
 from posewire.core.boxes import distinct
+from posewire.core.candidates import heaviest
 from posewire.core.posture import SQUARE_ON, frontness
 from posewire.core.skeleton import JOINTS
 from posewire.networks.detector import Detector, views
@@ -56,8 +57,11 @@ def score_parts(labels: Path, files: dict[str, Path], model: Path, *, mirrored_t
         reading = read(image, box)
         estimate = body.estimate(reading.joints, reading.visibility)
         Facing().settle(estimate.modes, reading.visibility, reading.facing, 0.0, 0.0)
-        score = reading.visibility @ estimate.likelihoods.max((1, 2)) / reading.visibility.sum()
-        found = heatmap_peaks(estimate.likelihoods, reading.joints), heaviest(estimate.modes)
+        score = reading.visibility @ reading.joints.chances.max((1, 2)) / reading.visibility.sum()
+        found = (
+            heatmap_peaks(reading.joints.chances, reading.joints),
+            heaviest(estimate.modes)[:, :2],
+        )
         for own, joints in zip(results.values(), found, strict=True):
             keypoints = np.column_stack([joints, np.ones(JOINTS)]).ravel().tolist()
             own.append(

@@ -13,11 +13,11 @@ import numpy as np
 import typer
 
 from posewire.articulation.joint_body import JointBody
-from posewire.articulation.peaks import heaviest
 from posewire.articulation.reader import Reader
 from posewire.articulation.sigma import error_features
 from posewire.core import fitted
 from posewire.core.boxes import longer_side
+from posewire.core.candidates import heaviest
 from posewire.core.skeleton import JOINTS, MIRRORED
 from posewire.settings import Articulation, CustomModel
 from tools.labels import body_box, image_files, is_held_out, read_labels
@@ -34,7 +34,7 @@ def rows_of(
     if kind == "makers":
         maps, visibility = reader.by_makers(image, box, reading, mirrored_too=False)
     modes = JointBody().estimate(maps, visibility).modes
-    errors = np.hypot(*(heaviest(modes) - truth).T)
+    errors = np.hypot(*(heaviest(modes)[:, :2] - truth).T)
     pair = np.eye(JOINTS)[np.minimum(np.arange(JOINTS), MIRRORED)]
     needed = np.log(errors / size / SIGMAS + 2e-3)
     return np.column_stack([error_features(modes, visibility, size), pair, needed])

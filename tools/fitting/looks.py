@@ -20,7 +20,8 @@ from sklearn.metrics import roc_auc_score
 from posewire.association.appearance import Appearance
 from posewire.core import fitted
 from posewire.core.looks import NO_MASK, cells_of, describe
-from posewire.core.skeleton import ANKLES, EARS, HIPS, KNEES, SHOULDERS, stature
+from posewire.core.posture import stature
+from posewire.core.skeleton import ANKLES, EARS, HIPS, KNEES, SHOULDERS
 from tools.labels import image_files, read_labels
 from tools.networks import augment
 

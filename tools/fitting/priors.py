@@ -13,7 +13,8 @@ import typer
 
 from posewire.articulation import joint_body, limb_body, peaks, region
 from posewire.core import fitted
-from posewire.core.skeleton import EARS, HIPS, JOINTS, KNEES, MIRRORED, SHOULDERS, stature
+from posewire.core.posture import stature
+from posewire.core.skeleton import EARS, HIPS, JOINTS, KNEES, MIRRORED, SHOULDERS
 from posewire.networks.crops import crop_window
 from posewire.networks.parts import LIGHT_SIZE
 from posewire.pictorial.joint_prior import JointPrior

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.io import loadmat
 
 from posewire.core.boxes import overlaps
-from posewire.core.posture import frontness
-from posewire.core.skeleton import ANKLES, HIPS, JOINTS, KNEES, flesh_corners, stature
+from posewire.core.posture import flesh_corners, frontness, stature
+from posewire.core.skeleton import ANKLES, HIPS, JOINTS, KNEES
 from tools.labels import image_files, is_held_out, read_labels
 
 SETS = Path(__file__).with_name("sets.toml")

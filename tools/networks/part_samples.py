@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from posewire.core.posture import lean
-from posewire.core.skeleton import JOINTS, MIRRORED, SHOULDERS, flesh_corners, stature
+from posewire.core.posture import flesh_corners, lean, stature
+from posewire.core.skeleton import JOINTS, MIRRORED, SHOULDERS
 from posewire.networks.crops import OUTSIDE, crop_window
 from tools.networks import augment
 from tools.networks.corpus import Corpus, Person, Picture

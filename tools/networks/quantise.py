@@ -6,9 +6,7 @@ python -m tools.networks.quantise RUN OUT parts_full detector
 import logging
 import re
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -23,44 +21,55 @@ from onnxruntime.quantization import (
 
 from posewire.networks.session import planes
 from tools.networks import corpus as corpora
+from tools.networks.balance import even_out_channels, round_weights
+from tools.networks.streamline import streamline
 from tools.networks.train import TASKS
 
-# The stem loses most by rounding. Steps in the outputs would shake joints and tie peaks.
-_PRECISE = "/stem/|/cells/|/facts/|/facing/|^/Add"
+# Steps in the outputs would shake joints and tie peaks.
+_PRECISE = "/cells/|/facts/|/facing/|^/Add"
+_SAMPLES = 96
 
 
 class Samples(CalibrationDataReader):
-    def __init__(self, sampler: Callable[[], Any], count: int) -> None:
-        self._batches = (
-            {"pixels": planes(np.ascontiguousarray(sampler().pixels))} for _ in range(count)
-        )
+    def __init__(self, samples: list[np.ndarray]) -> None:
+        self._batches = ({"pixels": pixels} for pixels in samples)
 
     def get_next(self) -> dict | None:
         return next(self._batches, None)
+
+
+def quantise(source: Path, out: Path, samples: list[np.ndarray]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        folded = Path(folder) / "folded.onnx"
+        quant_pre_process(source, folded, skip_symbolic_shape=True)
+        model = onnx.load(folded)
+    precise = [node.name for node in model.graph.node if re.search(_PRECISE, node.name)]
+    even_out_channels(model, samples)
+    round_weights(model, samples, precise)
+    quantize_static(
+        model,
+        out,
+        Samples(samples),
+        per_channel=True,
+        reduce_range=True,  # to the steps that the weights were rounded to
+        activation_type=QuantType.QUInt8,
+        weight_type=QuantType.QInt8,
+        op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Gemm"],
+        nodes_to_exclude=precise,
+        calibrate_method=CalibrationMethod.Percentile,
+        extra_options={"CalibPercentile": 99.999},
+    )
+    streamline(model := onnx.load(out))
+    onnx.save(model, out)
 
 
 def main(run: Path, out: Path, names: list[str], sets: Path = corpora.SETS) -> None:
     logging.disable(logging.WARNING)
     corpus = corpora.load(sets, run, run, run)
     for name in names:
-        with tempfile.TemporaryDirectory() as folder:
-            folded = Path(folder) / "folded.onnx"
-            quant_pre_process(run / f"{name}.onnx", folded, skip_symbolic_shape=True)
-            nodes = [node.name for node in onnx.load(folded).graph.node]
-            quantize_static(
-                folded,
-                out / f"{name}.onnx",
-                Samples(TASKS[name].sampler(corpus, 0), 96),
-                per_channel=True,
-                # Seven-bit weights: eight would overflow on processors without VNNI.
-                reduce_range=True,
-                activation_type=QuantType.QUInt8,
-                weight_type=QuantType.QInt8,
-                op_types_to_quantize=["Conv", "Add", "Relu", "Resize", "Gemm"],
-                nodes_to_exclude=[node for node in nodes if re.search(_PRECISE, node)],
-                calibrate_method=CalibrationMethod.Percentile,
-                extra_options={"CalibPercentile": 99.999},
-            )
+        sampler = TASKS[name].sampler(corpus, 0)
+        samples = [planes(np.ascontiguousarray(sampler().pixels)) for _ in range(_SAMPLES)]
+        quantise(run / f"{name}.onnx", out / f"{name}.onnx", samples)
 
 
 if __name__ == "__main__":

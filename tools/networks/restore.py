@@ -9,6 +9,8 @@ import torch
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
+from tools.networks.streamline import unpaired
+
 _KERNEL_RMS = 0.07  # about where training leaves them; the optimiser's steps are sized for it
 
 
@@ -23,7 +25,10 @@ def _layers(path: Path) -> dict[str, tuple[Tensor, Tensor]]:
         elif node.op_type in ("Conv", "Gemm"):
             scopes = pairwise(node.name.split("/")[2:])  # such as down.1/down.1.0/dw_start/Conv
             name = ".".join(scope for scope, inner in scopes if not inner.startswith(f"{scope}."))
-            layers[name] = tuple(torch.tensor(values[each]) for each in node.input[1:])
+            weight, bias = (values[each] for each in node.input[1:])
+            if weight.shape[2:] == (3, 2):
+                weight, bias = unpaired(weight), bias[: len(bias) // 2]
+            layers[name] = torch.tensor(weight), torch.tensor(bias)
     return layers
 
 

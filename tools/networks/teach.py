@@ -14,7 +14,8 @@ import cv2
 import numpy as np
 import typer
 
-from posewire.core.skeleton import JOINT_NAMES, JOINTS, MIRRORED, flesh_corners, stature
+from posewire.core.posture import flesh_corners, stature
+from posewire.core.skeleton import JOINT_NAMES, JOINTS, MIRRORED
 from posewire.networks.crops import crop_window, cut
 from posewire.networks.detector import Detector, views
 from posewire.networks.session import planes, session

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from posewire.articulation.peaks import heaviest
+from posewire.core.candidates import heaviest
 from posewire.core.posture import SQUARE_ON, frontness
 from posewire.core.skeleton import EYES, MIRRORED, NOSE
 

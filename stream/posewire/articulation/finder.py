@@ -6,12 +6,12 @@ import numpy as np
 
 from posewire.articulation import joint_body, limb_body
 from posewire.articulation.completion import Completion
-from posewire.articulation.peaks import heaviest
 from posewire.articulation.reader import Reader
 from posewire.articulation.region import Region
 from posewire.articulation.sigma import calibrated_sigma
 from posewire.core import fitted
 from posewire.core.boxes import longer_side
+from posewire.core.candidates import heaviest
 from posewire.core.looks import NO_MASK, describe
 from posewire.core.messages import Frame, NetworkKind, Request, Sighting
 from posewire.core.quality import Quality
@@ -78,9 +78,7 @@ class JointFinder:
         self._complete(modes, visibility, box, frame.size)
         placed_by = "makers" if self.quality.makers_model and not self._limbs else network
         slopes, levels = self._errors[f"{placed_by}.slopes"], self._errors[f"{placed_by}.levels"]
-        window, mask = (
-            (reading.joints.window, _probabilities(reading.mask)) if reading else (box, NO_MASK)
-        )
+        window, mask = (reading.joints.window, reading.mask) if reading else (box, NO_MASK)
         return Sighting(
             key=request.key,
             box=box,
@@ -122,10 +120,6 @@ class JointFinder:
         region = Region(request.key, frame.image, box, grid, clear, reading, self.probability)
         modes, sought = body.modes(region, body.estimate(region))
         return modes, _LIMB_VISIBILITY * sought
-
-
-def _probabilities(logits: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(127.5 + 127.4 * np.tanh(logits / 2), np.uint8)
 
 
 def labels_a_part(settings: Articulation, qualities: list[Quality]) -> dict[tuple, int]:

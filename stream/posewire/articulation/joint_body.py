@@ -11,7 +11,7 @@ from posewire.core.compiled import kernel
 from posewire.core.skeleton import JOINTS, KNEES, has_legs
 from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.parts import LIGHT_SIZE
-from posewire.pictorial import Tree
+from posewire.pictorial import Posterior, Tree
 from posewire.pictorial.joint_prior import JointPrior
 
 PARENTS = np.array([-1, 0, 0, 2, 2, 3, 4, 0, 1, 7, 8, 0, 1, 11, 12, 13, 14])  # in ORDER
@@ -29,7 +29,6 @@ def labels_a_part(coarseness: int, shape: tuple[int, ...]) -> int:
 
 class JointEstimate(NamedTuple):
     modes: np.ndarray  # (17, MODES, 4): x, y, sigma, weight
-    likelihoods: np.ndarray  # (17, rows, columns)
     marginals: np.ndarray  # (parts, height, width), in the tree's order
 
 
@@ -45,16 +44,10 @@ def _tree(priors: str, framing: str, coarseness: int, shape: tuple[int, ...]) ->
 
 @kernel
 def _pooled(heat: np.ndarray, visibility: np.ndarray, pool: int, parts: int) -> np.ndarray:
-    """Normalises `heat`, and sums it over each label's cells. An unseen joint's map says less."""
+    """Sums `heat` over each label's cells. An unseen joint's map says less."""
     _, height, width = heat.shape
-    pooled = np.zeros((parts, 1, 1, height // pool, width // pool), np.float32)
+    pooled = np.empty((parts, height // pool, width // pool), np.float32)
     row = np.empty(width, np.float32)
-    for joint in range(len(heat)):
-        cells, total = heat[joint].reshape(-1), np.float32(0)
-        for i in range(len(cells)):
-            total += cells[i]
-        for i in range(len(cells)):
-            cells[i] *= np.float32(1) / total
     for part in range(parts):
         joint = ORDER[part]
         floor = np.float32(_FLOOR + 0.004 * (1 - visibility[joint]) ** 4)
@@ -68,7 +61,7 @@ def _pooled(heat: np.ndarray, visibility: np.ndarray, pool: int, parts: int) -> 
                 total = floor
                 for beside in range(pool):
                     total += row[np.uint64(x * pool + beside)]
-                pooled[part, 0, 0, y, x] = total
+                pooled[part, y, x] = total
     return pooled
 
 
@@ -88,9 +81,8 @@ class JointBody:
         framing = "full" if has_legs(visibility) else "upper"
         tree = _tree(self._priors, framing, coarseness, maps.logits.shape[1:])
         pool = RESOLUTIONS[coarseness][0]
-        heat = np.exp(maps.logits - maps.logits.max((1, 2), keepdims=True))
-        costs = -np.log(_pooled(heat, visibility, pool, tree.parts))
-        marginals = tree.posterior(costs).marginals[:, 0, 0]
-        modes = find_modes(heat, marginals, pool, maps.to_frame)
+        likelihoods = _pooled(maps.chances, visibility, pool, tree.parts)
+        marginals = Posterior(tree, likelihoods.reshape(tree.parts, -1)).marginals[:, 0, 0]
+        modes = find_modes(maps.chances, marginals, pool, maps.to_frame)
         unstack(modes, 0.05 * maps.window[3 - maps.quarters % 2])
-        return JointEstimate(modes, heat, marginals)
+        return JointEstimate(modes, marginals)

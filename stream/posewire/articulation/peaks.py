@@ -117,8 +117,3 @@ def unstack(modes: np.ndarray, apart_px: float) -> None:
             total = own.sum()
             own *= 0.05
             own[kept] += 0.95 * total
-
-
-def heaviest(modes: np.ndarray) -> np.ndarray:
-    """(17, 2): each joint's likeliest candidate."""
-    return modes[np.arange(JOINTS), modes[:, :, 3].argmax(1), :2]

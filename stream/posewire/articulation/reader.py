@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from posewire.articulation.peaks import heaviest
-from posewire.core.boxes import clipped, longer_side, overlaps
+from posewire.core.boxes import clipped, from_corners, longer_side, overlap
+from posewire.core.candidates import heaviest
 from posewire.core.messages import Frame, NetworkKind
-from posewire.core.posture import lean
-from posewire.core.skeleton import ELBOWS, HIPS, WRISTS, flesh_corners
+from posewire.core.posture import flesh_corners, lean
+from posewire.core.skeleton import ELBOWS, HIPS, WRISTS
 from posewire.networks.heatmaps import Heatmaps
 from posewire.networks.makers import MakersModel
 from posewire.networks.parts import FULL, LIGHT, LIGHT_SIZE, PartNetwork, Reading
@@ -50,7 +50,7 @@ class Reader:
             quarters = reading.joints.quarters
         if reading.presence < _SURE and not fixed and longer_side(box) > _NEAR * min(frame.size):
             tight = clipped(_round_the_peaks(reading), frame.size)
-            if overlaps(tight[None], box[None])[0].item() < _WELL_FRAMED:
+            if overlap(tight, box)[0] < _WELL_FRAMED:
                 other = network(frame.image, tight, quarters)
                 box, reading = max(
                     (box, reading), (tight, other), key=lambda each: _clarity(each[1])
@@ -59,8 +59,8 @@ class Reader:
             return reading
         turned = _quarters(reading) if self._turns else 0
         found = box if fixed else clipped(reading.box, frame.size)
-        union, inside = overlaps(found[None], np.array([box, reading.joints.window]))
-        if turned == quarters and union[0, 0] > _WELL_FRAMED and inside[0, 1] > 0.97:
+        inside = overlap(found, reading.joints.window)[1]
+        if turned == quarters and overlap(found, box)[0] > _WELL_FRAMED and inside > 0.97:
             return reading
         second = network(frame.image, found, turned)
         return second if turned == quarters or second.sharpness > reading.sharpness else reading
@@ -77,11 +77,11 @@ class Reader:
         """The heatmaps with a second opinion on the arms, from a crop of the upper body alone."""
         upper = np.arange(len(modes)) <= HIPS[1]
         corners = flesh_corners(heaviest(modes), upper, 1.5 * longer_side(reading.box))
-        box = clipped(np.concatenate([corners[:2], corners[2:] - corners[:2]]), frame.size)
+        box = clipped(from_corners(corners), frame.size)
         close = self.networks["full"](frame.image, box, reading.joints.quarters)
         logits = reading.joints.logits.copy()
         logits[_ARMS] = (logits[_ARMS] + close.joints.over(reading.joints, _ARMS)) / 2
-        return reading.joints._replace(logits=logits)
+        return Heatmaps(reading.joints.window, reading.joints.quarters, logits)
 
 
 def _clarity(reading: Reading) -> float:
@@ -92,9 +92,9 @@ def _round_the_peaks(reading: Reading) -> np.ndarray:
     """A network that doubts leaves the box as it was, but its likeliest joints still point."""
     to_frame = reading.joints.to_frame
     likeliest = reading.visibility >= 0.4 * reading.visibility.max()
-    joints = reading.peaks[:, :2] @ to_frame.T[:2] + to_frame.T[2]
+    joints = reading.joints.peaks[:, :2] @ to_frame.T[:2] + to_frame.T[2]
     corners = flesh_corners(joints, likeliest, 1.5 * longer_side(reading.box))
-    return np.concatenate([corners[:2], corners[2:] - corners[:2]])
+    return from_corners(corners)
 
 
 def _quarters(reading: Reading) -> int:
@@ -102,7 +102,7 @@ def _quarters(reading: Reading) -> int:
     maps = reading.joints
     width, height = maps.window[2:].tolist()[:: -1 if maps.quarters % 2 else 1]
     cell = width / maps.logits.shape[2], height / maps.logits.shape[1]
-    angle = lean(reading.peaks[:, :2] * cell, reading.visibility**2)
+    angle = lean(maps.peaks * (*cell, 0.0), reading.visibility**2)
     if abs(angle) < _LEANS_OVER:
         return maps.quarters
     return (maps.quarters + round(angle / (math.pi / 2))) % 4

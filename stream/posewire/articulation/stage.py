@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from posewire.articulation.facing import Facing
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.reader import NOBODY, Reader
-from posewire.articulation.stillness import Thumbnail
-from posewire.core.boxes import centre, clipped, hull, longer_side, overlaps, shifted
+from posewire.articulation.stillness import Thumbnail, change_of_pose
+from posewire.core.boxes import clipped, hull, longer_side, overlap, shifted, travel
 from posewire.core.clock import Clock
 from posewire.core.messages import Frame, NetworkKind, Parts, Proposals, Request, Requests, Sighting
 from posewire.settings import Settings
@@ -78,7 +78,7 @@ class ArticulationStage:
         memory = self._memories.get(request.key) or _Memory()
         novelty = memory.thumbnail.novelty(frame.image) if memory.thumbnail else 1.0
         last = None if novelty or request.fixed or self.finder.learns else memory.sighting
-        if last and overlaps(request.box[None], last.box[None])[0].item() > _SAME_PLACE:
+        if last and overlap(request.box, last.box)[0] > _SAME_PLACE:
             return _copy(last, novelty)
         box, elapsed_s = clipped(request.box, frame.size), self._clock.now_s - memory.time_s
         reading = None
@@ -98,6 +98,8 @@ class ArticulationStage:
                 box = clipped(reading.box, frame.size)
         settle_sides = partial(memory.facing.settle, approach=request.approach, elapsed_s=elapsed_s)
         found = self.finder.find(frame, request, box, reading, kind, settle_sides)
+        if memory.sighting and 0 < elapsed_s < _RECENT_S:
+            found.agitation = change_of_pose(memory.sighting, found) / elapsed_s
         thumbnail = Thumbnail(frame.image, found.window)
         frame.check()
         self._memories[request.key] = _Memory(
@@ -134,5 +136,5 @@ def _with_reach(box: np.ndarray, memory: _Memory, elapsed_s: float) -> np.ndarra
     """A track's box is smoothed, and lags arms that open fast; the last one seen does not."""
     if memory.sighting is None or memory.asked is None or elapsed_s > _RECENT_S:
         return box
-    travel = centre(box) - centre(memory.asked)
-    return (box + hull(box, shifted(memory.sighting.box, travel / 2))) / 2
+    dx, dy = travel(memory.asked, box)
+    return (box + hull(box, shifted(memory.sighting.box, (dx / 2, dy / 2)))) / 2

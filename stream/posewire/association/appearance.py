@@ -5,34 +5,41 @@ and a back, or sun and shade, are both them. Histograms are compared too, since 
 where on the body a colour lies.
 """
 
+from operator import mul
+
+import cv2
 import numpy as np
 
 from posewire.core import fitted
-from posewire.core.compiled import inlined, kernel
-from posewire.core.looks import CELLS, LOOK_SIZE, PARTS, cells_of, histograms_of
+from posewire.core.compiled import kernel
+from posewire.core.looks import BINS, CELLS, LOOK_SIZE, PARTS, cells_of, histograms_of
 
 MODES_OF_VARIATION = 3
 MOST_NATS = 8.0  # no look proves more, either way: people dress alike, and change
 _SEEN, _WELL_SEEN = 0.12, 0.7  # weights of a cell
 _PART_SHARES = np.array([0.15, 0.5, 0.35])  # what the head, the torso and the legs tell
+_WIDTH = 3 * CELLS
 _MEMORY = 80.0  # looks
 
 
-@inlined
+@kernel
 def _log_normal(covariance: np.ndarray, error: np.ndarray) -> float:
-    """Up to a constant, by Cholesky's method. It spoils both arguments."""
-    total = 0.0
+    """Up to a constant, by Gaussian elimination. It spoils both arguments.
+
+    Rows are `_WIDTH` long whatever the size, so that the inner loop has a fixed length."""
+    squares, volume = 0.0, 1.0
+    pivots = np.empty(_WIDTH, np.float32)
     for i in range(len(error)):
-        for j in range(i + 1):
-            rest = covariance[i, j]
-            for k in range(j):
-                rest -= covariance[i, k] * covariance[j, k]
-            covariance[i, j] = np.sqrt(rest) if i == j else rest / covariance[j, j]
-        for k in range(i):
-            error[i] -= covariance[i, k] * error[k]
-        error[i] /= covariance[i, i]
-        total -= 0.5 * error[i] ** 2 + np.log(covariance[i, i])
-    return total
+        for k in range(_WIDTH):
+            pivots[k] = covariance[i, k]
+        inverse = np.float32(1) / pivots[i]
+        squares, volume = squares + error[i] * error[i] * inverse, volume * pivots[i]
+        for j in range(i + 1, len(error)):
+            share = pivots[j] * inverse
+            error[j] -= share * error[i]
+            for k in range(_WIDTH):
+                covariance[j, k] -= share * pivots[k]
+    return -0.5 * (squares + np.log(volume))
 
 
 @kernel
@@ -51,15 +58,16 @@ def log_ratio(
         if min(own[i // 3, 3], look[i // 3, 3]) > _SEEN:
             shared[count] = i
             count += 1
-    same, other = np.empty((count, count)), np.empty((count, count))
+    same, other = np.zeros((count, _WIDTH), np.float32), np.zeros((count, _WIDTH), np.float32)
     from_own, from_anyone = np.empty(count), np.empty(count)
     for row in range(count):
         i = shared[row]
-        for column in range(row + 1):
-            j = shared[column]
-            same[row, column], other[row, column] = within[i, j], between[i, j]
-            for mode in range(len(modes)):
-                same[row, column] += modes[mode, i] * modes[mode, j]
+        for column in range(row, count):  # elimination reads only above the diagonal
+            j = np.uint64(shared[column])
+            variation = within[i, j]
+            for mode in range(MODES_OF_VARIATION):
+                variation += modes[mode, i] * modes[mode, j]
+            same[row, column], other[row, column] = variation, between[i, j]
         doubt = within[i, i] * max(0.0, _WELL_SEEN / look[i // 3, 3] - 1) / 2
         same[row, row] += doubt + within[i, i] * max(0.0, _WELL_SEEN / own[i // 3, 3] - 1) / 2
         other[row, row] += doubt
@@ -82,27 +90,46 @@ def colour_distance(own: np.ndarray, seen: np.ndarray) -> tuple[float, float]:
     return shared, shared * np.sqrt(max(0.0, 1 - matched / shared))
 
 
+@kernel
+def _learn(
+    mean: np.ndarray, weights: np.ndarray, modes: np.ndarray, look: np.ndarray
+) -> np.ndarray:
+    """Moves the running `mean`, whose cells and then parts have these `weights`. Returns the faded
+    modes, and under them the look's own direction of variation."""
+    stack, most = np.empty((MODES_OF_VARIATION + 1, _WIDTH)), 1.0
+    for cell in range(CELLS):
+        seen = look[4 * cell + 3]
+        weights[cell] = min(weights[cell] + seen, _MEMORY)
+        rate, most = seen / (weights[cell] + 1e-6), max(most, weights[cell])
+        for channel in range(3):
+            surprise = look[4 * cell + channel] - mean[4 * cell + channel]
+            mean[4 * cell + channel] += rate * surprise
+            stack[-1, 3 * cell + channel] = np.sqrt(rate * (1 - rate)) * surprise
+        mean[4 * cell + 3] = max(mean[4 * cell + 3], seen)
+    for mode in range(MODES_OF_VARIATION):
+        for i in range(_WIDTH):
+            stack[mode, i] = modes[mode, i] * np.sqrt(1 - 1 / most)
+    for part in range(PARTS):
+        first, total = 4 * CELLS + part * BINS**3, 0.0
+        for i in range(first, first + BINS**3):
+            total += look[i]
+        weights[CELLS + part] = min(weights[CELLS + part] + total, _MEMORY)
+        for i in range(first, first + BINS**3):
+            mean[i] += total / (weights[CELLS + part] + 1e-6) * (look[i] - mean[i])
+    return stack
+
+
 class Appearance:
     def __init__(self) -> None:
         self.mean = np.zeros(LOOK_SIZE, np.float32)  # a look
         self.modes = np.zeros((MODES_OF_VARIATION, 3 * CELLS))  # each one deviation long
         self._cells, self._histograms = cells_of(self.mean), histograms_of(self.mean)
-        self._weights, self._part_weights = np.zeros(CELLS), np.zeros((PARTS, 1))
+        self._weights = np.zeros(CELLS + PARTS)
 
     def learn(self, look: np.ndarray) -> None:
-        cells, histograms = cells_of(look), histograms_of(look)
-        self._weights = np.minimum(self._weights + cells[:, 3], _MEMORY)
-        rates = cells[:, 3] / (self._weights + 1e-6)
-        surprise = cells[:, :3] - self._cells[:, :3]
-        self._cells[:, :3] += rates[:, None] * surprise
-        self._cells[:, 3] = np.maximum(self._cells[:, 3], cells[:, 3])
         # A running covariance, cut back to its leading directions.
-        spread = (np.sqrt(rates * (1 - rates))[:, None] * surprise).ravel()
-        stack = np.vstack([self.modes * np.sqrt(1 - 1 / max(self._weights.max(), 1)), spread])
-        self.modes = np.linalg.eigh(stack @ stack.T)[1].T[:0:-1] @ stack
-        seen = histograms.sum(1, keepdims=True)
-        self._part_weights = np.minimum(self._part_weights + seen, _MEMORY)
-        self._histograms += seen / (self._part_weights + 1e-6) * (histograms - self._histograms)
+        stack = _learn(self.mean, self._weights, self.modes, look)
+        self.modes = cv2.eigen(stack.dot(stack.T))[2][:-1].dot(stack)
 
     def cues(self, look: np.ndarray, model: dict[str, np.ndarray]) -> tuple[float, float, float]:
         population = model["anyone"], model["between"], model["within"]
@@ -112,4 +139,5 @@ class Appearance:
     def likeness(self, look: np.ndarray) -> float:
         """The log-likelihood ratio that the look is of this person, and not of a stranger."""
         model = fitted.load("looks")
-        return min(MOST_NATS, max(-MOST_NATS, float(model["weights"] @ self.cues(look, model))))
+        ratio = sum(map(mul, model["weights"].tolist(), self.cues(look, model)))
+        return min(MOST_NATS, max(-MOST_NATS, ratio))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def odds_of(
     """A first look is weighed with the detector's score for the `proposal` that led to it."""
     # Someone blurred shows no joints either; but they move, and are not at the frame's side.
     if sighting.visibility.sum() < numbers.fewest_joints and (
-        sighting.novelty < 1 or cut_at_one_side(sighting.box[None], frame_size[0])[0]
+        sighting.novelty < 1 or cut_at_one_side(sighting.box, frame_size[0])
     ):
         return _NOBODY
     cues, weights = features(sighting, frame_size), numbers.weights
@@ -61,4 +62,4 @@ def odds_of(
         cues, weights = [*cues, logit(proposal)], numbers.first_weights
     # The weights are fitted on photographs. A camera tries each small thing in view without end.
     retries = min(0.0, _log_size(sighting, frame_size) - math.log(_LARGE))
-    return float(weights[sighting.network] @ cues) + numbers.retries * retries
+    return sum(map(mul, weights[sighting.network].tolist(), cues)) + numbers.retries * retries

@@ -62,7 +62,7 @@ class Matcher:
         oldest_s = self._before_s - _LONGEST_ABSENCE_S
         gain = hypotheses.gains(table, scan, np.maximum(expected, 0.2), oldest_s)
         likeness: dict[tuple[int, int], float] = {}
-        for row, m in np.argwhere(gain > FORBIDDEN).tolist():
+        for row, m in zip(*(each.tolist() for each in (gain > FORBIDDEN).nonzero()), strict=True):
             if (pair := (tracks[row], m)) not in likeness:
                 entry, seen = by_track.get(tracks[row]), observations[m]
                 likeness[pair] = seen.clear * entry.appearance.likeness(seen.look) if entry else 0.0
@@ -75,14 +75,13 @@ class Matcher:
         self._serial += len(observations)
         if self.on_scan:
             self.on_scan(scan.serial, observations, self.table)
-        rows = self.table[self.table["answer"]]
-        taken = (rows["history"][:, 0] - scan.serial).tolist()
+        columns = (self.table[name] for name in ("track", "answer", "unrivalled"))
         return [
             Match(track, observations[m], likeness.get((track, m), 0.0), unrivalled)
-            for track, m, unrivalled in zip(
-                rows["track"].tolist(), taken, rows["unrivalled"].tolist(), strict=True
+            for serial, track, answer, unrivalled in zip(
+                *(each.tolist() for each in (self.table["history"][:, 0], *columns)), strict=True
             )
-            if m >= 0
+            if answer and (m := serial - scan.serial) >= 0
         ]
 
     def place(self, entries: list[Entry]) -> None:

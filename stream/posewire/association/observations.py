@@ -16,10 +16,10 @@ _UNSURE = 0.8  # how clear a box is that may hold only part of someone, or some 
 
 def _judge_clearness(observations: list[Observation], size: tuple[int, int]) -> None:
     boxes = stacked([each.box for each in observations])
-    clear = 1 - occlusion.covered(boxes, np.ones(len(boxes), bool), size[1])
-    clear[cut_at_one_side(boxes, size[0])] *= _UNSURE
-    for each, share in zip(observations, clear.tolist(), strict=True):
-        each.clear = min(each.clear, share)
+    shares = occlusion.covered(boxes, np.ones(len(boxes), bool), size[1])
+    for each, covered in zip(observations, shares.tolist(), strict=True):
+        sure = _UNSURE if cut_at_one_side(each.box, size[0]) else 1.0
+        each.clear = min(each.clear, sure * (1 - covered))
 
 
 def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> list[Observation]:

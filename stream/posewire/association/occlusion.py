@@ -3,24 +3,32 @@
 import numpy as np
 
 from posewire.association.entry import Entry
-from posewire.core.boxes import overlaps, stacked
+from posewire.core.boxes import overlap, stacked
+from posewire.core.compiled import kernel
 
 _LEVEL = 0.02  # heights: of two whose feet are as level as this, either may be in front
 
 
+@kernel
 def distances(boxes: np.ndarray, frame_height: int) -> np.ndarray:
     """Only their order means anything. Where feet are out of view, the larger is the nearer."""
-    return -np.minimum(boxes[:, 1] + boxes[:, 3], 0.98 * frame_height) - 0.2 * boxes[:, 3]
+    found = np.empty(len(boxes))
+    for i in range(len(boxes)):
+        found[i] = -min(boxes[i, 1] + boxes[i, 3], 0.98 * frame_height) - 0.2 * boxes[i, 3]
+    return found
 
 
+@kernel
 def covered(boxes: np.ndarray, solid: np.ndarray, frame_height: int) -> np.ndarray:
     """The share of each box that nearer, `solid` ones cover."""
-    if len(boxes) < 2:
-        return np.zeros(len(boxes))
-    distance = distances(boxes, frame_height)
-    hides = solid & (distance < (distance + _LEVEL * boxes[:, 3])[:, None])
-    np.fill_diagonal(hides, False)
-    return (1 - (1 - overlaps(boxes, boxes)[1] * hides).prod(1)).clip(0, 1)
+    distance, shares = distances(boxes, frame_height), np.empty(len(boxes))
+    for i in range(len(boxes)):
+        clear = 1.0
+        for j in range(len(boxes)):
+            if j != i and solid[j] and distance[j] < distance[i] + _LEVEL * boxes[i, 3]:
+                clear *= max(0.0, 1 - overlap(boxes[i], boxes[j])[1])
+        shares[i] = 1 - clear
+    return shares
 
 
 def cover(entries: list[Entry], frame_height: int) -> None:

@@ -46,7 +46,7 @@ class PlannedAssociation:
         most = self._quality.crops if before else len(seen)
         return Requests(
             frame=frame.index,
-            looks=self._queue.next_looks(seen, frame.time_s, most, fixed=True),
+            looks=self._queue.next_looks(seen, frame.time_s, self._quality, most, fixed=True),
             remembered=list(self._entries),
             crowd=len(people) > CROWD,
             quality=self._quality,

@@ -9,10 +9,15 @@ import numpy as np
 from posewire.association.entry import Entry, State
 from posewire.core.boxes import longer_side, overlaps, stacked
 from posewire.core.messages import Proposals, Request
+from posewire.core.quality import Quality
 
 CROWD = 3  # more people than this
 _RETRY_S = 0.06  # between looks for someone who was not found
 _REST_S = 0.12  # between looks at someone who is still, and in the background
+# How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
+_UNWATCHED = {"fast": (0.12, 0.075), "balanced": (0.06, 0.05), "best": (0.0, 0.0)}
+_IN_THE_CLEAR = 0.15  # the share of someone that is covered
+_SETTLED = 4  # looks, by which it is known which way someone faces
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
 _DISTRUST_S = 1.0  # how long a weak proposal that came to nothing is not tried again
@@ -25,7 +30,15 @@ class Proposal(NamedTuple):
     score: float
 
 
-def _need(entry: Entry, now_s: float, largest: float) -> float:
+def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
+    farthest, longest_s = _UNWATCHED[quality.effort]
+    last = entry.observation and entry.observation.sighting
+    if not (last and quality.flow) or entry.covered > _IN_THE_CLEAR or entry.looks < _SETTLED:
+        return False
+    return waited_s < longest_s and last.agitation * waited_s < farthest
+
+
+def _need(entry: Entry, now_s: float, largest: float, quality: Quality) -> float:
     """It grows with the wait, so nobody starves."""
     waited_s = now_s - entry.asked_s
     if entry.state is State.CANDIDATE:  # one that has long been doubtful is seldom worth a look
@@ -33,6 +46,8 @@ def _need(entry: Entry, now_s: float, largest: float) -> float:
         return 0.5 if waited_s > rest_s else 0.0
     if entry.state is not State.CONFIRMED:
         return 0.7 * waited_s if waited_s > _RETRY_S else 0.0
+    if _flow_will_do(entry, waited_s, quality):
+        return 0.0
     size = longer_side(entry.box)
     speed = math.hypot(*entry.velocity.tolist()) / size
     if size < 0.6 * largest and speed < 0.15 and waited_s < _REST_S:
@@ -63,7 +78,7 @@ class Queue:
             self._distrusted.append(proposal)
 
     def next_looks(
-        self, sought: list[Entry], now_s: float, most: int, *, fixed: bool
+        self, sought: list[Entry], now_s: float, quality: Quality, most: int, *, fixed: bool
     ) -> list[Request]:
         """The most needy first."""
         self._pending = [each for each in self._pending if now_s - each.time_s < _PENDING_S]
@@ -74,7 +89,7 @@ class Queue:
         }
         largest = max((longer_side(each.box) for each in sought if each.published), default=1.0)
         needs: list[tuple[float, Entry | Proposal]] = [
-            *((_need(each, now_s, largest), each) for each in sought),
+            *((_need(each, now_s, largest, quality), each) for each in sought),
             *((0.1 + each.score, each) for each in self._pending),
         ]
         looks = []

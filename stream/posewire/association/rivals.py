@@ -6,7 +6,7 @@ import numpy as np
 
 from posewire.association.entry import Entry
 from posewire.association.occlusion import distances
-from posewire.core.boxes import centre, longer_side, overlaps, stacked
+from posewire.core.boxes import longer_side, overlap, overlaps, stacked, travel
 from posewire.core.compiled import kernel
 from posewire.core.messages import Sighting
 from posewire.core.skeleton import JOINTS, MIRRORED
@@ -55,7 +55,7 @@ def return_borrowed(
 def pose_of(sighting: Sighting, box: np.ndarray) -> np.ndarray:
     """Rows of x, y and visibility, moved to where the person's box now is."""
     pose = np.concatenate([sighting.modes[:, 0, :2], sighting.visibility[:, None]], 1)
-    pose[:, :2] += centre(box) - centre(sighting.box)
+    pose[:, :2] += travel(sighting.box, box)
     return pose
 
 
@@ -72,7 +72,7 @@ def _strength(holder: Entry | None, box: np.ndarray) -> float:
     """A body goes to whoever expected it there."""
     if holder is None:
         return 0.0
-    expected = overlaps(box[None], holder.box[None])[0].item()
+    expected = overlap(box, holder.box)[0]
     return expected + 0.5 * bool(holder.id) - 0.15 * holder.missed - 0.1 * holder.covered
 
 

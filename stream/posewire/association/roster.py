@@ -13,7 +13,7 @@ from posewire.association.appearance import Appearance
 from posewire.association.entry import Entry, State
 from posewire.association.evidence import Observation, logit, sigmoid
 from posewire.association.numbers import Numbers
-from posewire.core.boxes import leaving, overlaps, share_in_view
+from posewire.core.boxes import leaving, overlap, share_in_view
 
 IDS_A_START = 1_000_000
 _MOSTLY_IN_VIEW = 0.85
@@ -104,7 +104,7 @@ class Roster:
     ) -> None:
         """Someone who is alone and in view throughout is themself, however the light changes."""
         numbers = self.numbers
-        steady = overlaps(observation.box[None], entry.box[None])[0].item() > _SAME_PLACE
+        steady = overlap(observation.box, entry.box)[0] > _SAME_PLACE
         obscured = min(observation.clear, 1 - entry.covered) < numbers.clear
         if entry.missed or obscured or not steady or unrivalled < numbers.clear:
             entry.confusable_s = self.now_s

@@ -18,7 +18,7 @@ from posewire.association.requests import CROWD, Queue
 from posewire.association.roster import Roster
 from posewire.association.ruling import ruling
 from posewire.core import limits
-from posewire.core.boxes import centre, longer_side, share_in_view
+from posewire.core.boxes import longer_side, share_in_view, travel
 from posewire.core.clock import Clock
 from posewire.core.messages import (
     IDENTITY,
@@ -79,7 +79,7 @@ class AssociationStage:
             sought = [each for each in sought if each.published]
         # A first frame, or a photograph, has everyone in it looked at.
         most = limits.PEOPLE if afresh else self._quality.crops
-        looks = self._queue.next_looks(sought, roster.now_s, most, fixed=self._given)
+        looks = self._queue.next_looks(sought, roster.now_s, self._quality, most, fixed=self._given)
         return Requests(
             frame=frame.index,
             looks=looks,
@@ -147,7 +147,7 @@ class AssociationStage:
                 entry.missed = True
         self.matcher.place(roster.entries)
         for entry, expected in found.items():
-            jump = np.abs(centre(entry.box) - centre(expected)).max() / longer_side(expected)
+            jump = max(map(abs, travel(expected, entry.box))) / longer_side(expected)
             entry.stint += bool(jump > _JUMP)
             entry.velocities.append((roster.now_s, entry.velocity))
             while entry.velocities[0][0] < roster.now_s - roster.numbers.run_up_s:

@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter1d
 
 from posewire.association.appearance import Appearance
 from posewire.association.evidence import Observation, sigmoid
-from posewire.core.boxes import centre
 from posewire.core.messages import Track, Trajectories
 from posewire.estimation.min_cost_flow import cheapest_paths
 
@@ -78,7 +77,7 @@ class Survey:
 
     def hear(self, serial: int, observations: list[Observation], table: np.ndarray) -> None:
         for number, seen in enumerate(observations, serial):
-            box = np.concatenate([centre(seen.box), seen.box[2:]])
+            box = np.concatenate([seen.box[:2] + seen.box[2:] / 2, seen.box[2:]])
             self._measurements[number] = (
                 seen.frame,
                 box,

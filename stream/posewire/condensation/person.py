@@ -1,5 +1,6 @@
 """One person's pose through time."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -8,6 +9,7 @@ from posewire.condensation import contours, joint_model
 from posewire.condensation.optical_flow import JointFlow
 from posewire.core import fitted
 from posewire.core.boxes import longer_side
+from posewire.core.candidates import heaviest
 from posewire.core.compiled import kernel
 from posewire.core.messages import Frame, Sighting
 from posewire.core.poses import JointState
@@ -40,17 +42,34 @@ def _settle(shown: np.ndarray, estimate: np.ndarray, slack: float) -> None:
 
 @kernel
 def _allow_for_speed(
-    field: np.ndarray, modes: np.ndarray, seen_at: np.ndarray, seen_step: np.ndarray
+    field: np.ndarray, seen: np.ndarray, seen_at: np.ndarray, seen_step: np.ndarray
 ) -> None:
     """Flow loses a fast, blurred limb, and is sure of itself all the same. Two steps running that
     the sightings take beyond it, in one direction, are motion: noise turns back on itself."""
     for joint in range(JOINTS):
-        top, product = np.argmax(modes[joint, :, 3]), 0.0
+        product = 0.0
         for axis in range(2):
-            step = modes[joint, top, axis] - seen_at[joint, axis] - field[joint, axis]
+            step = seen[joint, axis] - seen_at[joint, axis] - field[joint, axis]
             product += step * seen_step[joint, axis]
-            seen_at[joint, axis], seen_step[joint, axis] = modes[joint, top, axis], step
-        field[joint, 2:] += max(0.0, product)
+            seen_at[joint, axis], seen_step[joint, axis] = seen[joint, axis], step
+        field[joint, 2] += max(0.0, product)
+        field[joint, 3] += max(0.0, product)
+
+
+@kernel
+def _blend(kept: np.ndarray, new: np.ndarray, share: float) -> None:
+    for joint in range(JOINTS):
+        kept[joint] += share * (new[joint] - kept[joint])
+
+
+@kernel
+def _with_discord(sigma: np.ndarray, seen: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Where the filter and the sighting disagree, one of them is wrong."""
+    widened = np.empty(JOINTS)
+    for joint in range(JOINTS):
+        apart = np.hypot(seen[joint, 0] - estimate[joint, 0], seen[joint, 1] - estimate[joint, 1])
+        widened[joint] = np.hypot(sigma[joint], 0.5 * apart)
+    return widened
 
 
 @kernel
@@ -87,17 +106,13 @@ class PersonFilter:
         self.particles = ParticleFilter(
             joint_model.start(first.modes, particles), np.random.default_rng(0)
         )
-        self.estimate = self._heaviest(first.modes)  # x, y, spread
+        self.estimate = heaviest(first.modes)  # x, y, spread
         self._shown = self.estimate.copy()
         self.sighting, self.seen_s, self._time_s = first, time_s, time_s
-        self._visibility, self._sigma = first.visibility, first.sigma
+        self._visibility, self._sigma = first.visibility.copy(), first.sigma.copy()
         self._seen_at, self._seen_step = self.estimate[:, :2].copy(), np.zeros((JOINTS, 2))
         self._velocity, self._flow = np.zeros((JOINTS, 2)), JointFlow()
         self._steps: deque[tuple[int, np.ndarray]] = deque(maxlen=_HISTORY)
-
-    @staticmethod
-    def _heaviest(modes: np.ndarray) -> np.ndarray:
-        return modes[np.arange(JOINTS), modes[:, :, 3].argmax(1), :3]
 
     def step(
         self,
@@ -121,7 +136,7 @@ class PersonFilter:
         mismatch = _NO_FLOW
         if hidden or not quality.flow:  # if hidden, it would follow whatever is in front
             self._flow = JointFlow()
-        elif self._settings.evidence:
+        else:
             flow, mismatch = self._flow.measure(frame.image, box, joints, expected)
             mismatch = mismatch if "flow" in self._settings.evidence else _NO_FLOW
             if not frame.pace.intact():  # what it followed was another frame
@@ -139,12 +154,14 @@ class PersonFilter:
             elapsed_s,
         )
         if sighting:
-            _allow_for_speed(field, sighting[1].modes, self._seen_at, self._seen_step)
+            _allow_for_speed(field, heaviest(sighting[1].modes), self._seen_at, self._seen_step)
+        else:
+            self._seen_at += field[:, :2]
         self._steps.append((frame.index, field[:, :2]))
         self.particles.resample(quality.particles)
         joint_model.advance(self.particles.states, joints, field)
         log_likelihoods = self._outline_evidence(frame, size, probability) if not hidden else 0.0
-        lost = -np.expm1(self._settings.refresh_hz * (self.seen_s - now_s))
+        lost = -math.expm1(self._settings.refresh_hz * (self.seen_s - now_s))
         modes = self._take(*sighting, now_s) if sighting else None
         if modes is not None:
             uniforms = self.particles.rng.random(
@@ -168,7 +185,7 @@ class PersonFilter:
             self.particles.states, self.particles.weights, moved, size
         )
         if modes is not None and not self._settings.steadiness:
-            self.estimate = self._heaviest(modes)
+            self.estimate = heaviest(modes)
         _settle(self._shown, self.estimate, _SLACK * size * self._settings.steadiness**0.5)
         _learn_velocity(self._velocity, joints, moved, self.estimate, camera, size, elapsed_s)
 
@@ -180,11 +197,9 @@ class PersonFilter:
                 modes = modes.copy()
                 modes[..., :2] += steps[:, None]
                 modes[..., 2] += 0.25 * np.hypot(*steps.T)[:, None]
-        share = -np.expm1((self.seen_s - now) / 0.1)
-        self._visibility = self._visibility + share * (sighting.visibility - self._visibility)
-        # Where the filter and the sighting disagree, one of them is wrong.
-        apart = np.hypot(*(self._heaviest(modes) - self.estimate)[:, :2].T)
-        self._sigma = self._sigma + share * (np.hypot(sighting.sigma, 0.5 * apart) - self._sigma)
+        share = -math.expm1((self.seen_s - now) / 0.1)
+        _blend(self._visibility, sighting.visibility, share)
+        _blend(self._sigma, _with_discord(sighting.sigma, heaviest(modes), self.estimate), share)
         self.sighting, self.seen_s = sighting, now
         return modes
 

@@ -10,12 +10,14 @@ from posewire.core.clock import Clock
 from posewire.core.looks import NO_MASK
 from posewire.core.messages import IDENTITY, MODES, Frame, Proposals, Sighting, Track, Tracks, then
 from posewire.core.poses import Person
-from posewire.core.skeleton import JOINTS, flesh_corners
+from posewire.core.posture import flesh_corners
+from posewire.core.skeleton import JOINTS
 from posewire.core.standing import standing_in
 from posewire.settings import Settings
 
 _LATEST_S = 0.5  # older tracks are dropped
 _MOSTLY_INSIDE = 0.55
+_EVERY_JOINT = np.ones(JOINTS, bool)
 
 
 class CondensationStage:
@@ -120,13 +122,12 @@ def _guess(track: Track) -> Sighting:
 def _whole_box(in_view: np.ndarray, joints: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Extend the box past the frame's edge round the joints out there, unless that is most of
     it."""
-    low, high = in_view[:2], in_view[:2] + in_view[2:]
-    flesh = flesh_corners(joints[:, :2], np.ones(JOINTS, bool), longer_side(in_view))
-    near = 0.04 * longer_side(in_view)
-    low = np.where(low < near, np.minimum(low, flesh[:2]), low)
-    high = np.where(high > np.subtract(size, near), np.maximum(high, flesh[2:]), high)
-    return (
-        np.concatenate([low, high - low])
-        if in_view[2:].prod() > _MOSTLY_INSIDE * (high - low).prod()
-        else in_view
-    )
+    (x, y, width, height), side = in_view.tolist(), longer_side(in_view)
+    left, top, right, bottom = flesh_corners(joints, _EVERY_JOINT, side).tolist()
+    near = 0.04 * side
+    left, top = min(x, left) if x < near else x, min(y, top) if y < near else y
+    right = max(x + width, right) if x + width > size[0] - near else x + width
+    bottom = max(y + height, bottom) if y + height > size[1] - near else y + height
+    if width * height > _MOSTLY_INSIDE * (right - left) * (bottom - top):
+        return np.array([left, top, right - left, bottom - top])
+    return in_view

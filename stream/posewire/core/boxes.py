@@ -12,18 +12,23 @@ def stacked(boxes: list[np.ndarray]) -> np.ndarray:
 
 
 @kernel
+def overlap(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """Intersection over union, and the share of the first that is in the second."""
+    across = min(first[0] + first[2], second[0] + second[2]) - max(first[0], second[0])
+    down = min(first[1] + first[3], second[1] + second[3]) - max(first[1], second[1])
+    if across <= 0 or down <= 0:
+        return 0.0, 0.0
+    shared, area = across * down, first[2] * first[3]
+    return shared / (area + second[2] * second[3] - shared), shared / area
+
+
+@kernel
 def overlaps(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each pair: intersection over union, and the share of the first that is in the second."""
-    union, share = np.zeros((len(first), len(second))), np.zeros((len(first), len(second)))
+    """Both of `overlap`'s answers, for each pair."""
+    union, share = np.empty((len(first), len(second))), np.empty((len(first), len(second)))
     for i in range(len(first)):
-        x, y, width, height = first[i, 0], first[i, 1], first[i, 2], first[i, 3]
         for j in range(len(second)):
-            across = min(x + width, second[j, 0] + second[j, 2]) - max(x, second[j, 0])
-            down = min(y + height, second[j, 1] + second[j, 3]) - max(y, second[j, 1])
-            if across > 0 and down > 0:
-                shared = across * down
-                union[i, j] = shared / (width * height + second[j, 2] * second[j, 3] - shared)
-                share[i, j] = shared / (width * height)
+            union[i, j], share[i, j] = overlap(first[i], second[j])
     return union, share
 
 
@@ -45,11 +50,10 @@ def clipped(box: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return np.array([left, top, max(right - left, 1.0), max(bottom - top, 1.0)])
 
 
-@kernel
-def cut_at_one_side(boxes: np.ndarray, frame_width: int) -> np.ndarray:
-    """Whether each is at the left or the right of the frame, and so may hold half a person."""
-    near = 0.03 * boxes[:, 3]
-    return (boxes[:, 0] < near) != (boxes[:, 0] + boxes[:, 2] > frame_width - near)
+def cut_at_one_side(box: np.ndarray, frame_width: int) -> bool:
+    """Whether it is at the left or the right of the frame, and so may hold half a person."""
+    x, _, width, height = box.tolist()
+    return (x < 0.03 * height) != (x + width > frame_width - 0.03 * height)
 
 
 def share_in_view(box: np.ndarray, size: tuple[int, int]) -> float:
@@ -65,19 +69,31 @@ def leaving(box: np.ndarray, velocity: np.ndarray, frame_width: int) -> bool:
     return gap < 0.05 * height and width < 0.6 * height
 
 
-def centre(box: np.ndarray) -> np.ndarray:
-    return box[:2] + box[2:] / 2
+def travel(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+    """From the one's centre to the other's."""
+    (x1, y1, w1, h1), (x2, y2, w2, h2) = before.tolist(), after.tolist()
+    return x2 - x1 + (w2 - w1) / 2, y2 - y1 + (h2 - h1) / 2
 
 
-def shifted(box: np.ndarray, step: np.ndarray) -> np.ndarray:
-    return np.concatenate([box[:2] + step, box[2:]])
+def shifted(box: np.ndarray, step: np.ndarray | tuple[float, float]) -> np.ndarray:
+    x, y, width, height = box.tolist()
+    return np.array([x + step[0], y + step[1], width, height])
 
 
+def from_corners(corners: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = corners.tolist()
+    return np.array([left, top, right - left, bottom - top])
+
+
+@kernel
 def hull(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The smallest box that holds both."""
-    (x1, y1, w1, h1), (x2, y2, w2, h2) = first.tolist(), second.tolist()
-    x, y = min(x1, x2), min(y1, y2)
-    return np.array([x, y, max(x1 + w1, x2 + w2) - x, max(y1 + h1, y2 + h2) - y])
+    both = np.empty(4)
+    for axis in range(2):
+        end = max(first[axis] + first[axis + 2], second[axis] + second[axis + 2])
+        both[axis] = min(first[axis], second[axis])
+        both[axis + 2] = end - both[axis]
+    return both
 
 
 def longer_side(box: np.ndarray) -> float:

@@ -15,6 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 KERNELS: list[Any] = []
 # Everything but the promise of no infinities: an infinite cost forbids a label.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+# Each wrapper that is left out shortens the first run.
+_OPTIONS: Any = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def code_key(package: Path) -> str:
@@ -36,7 +39,7 @@ def _cache_folder() -> str:
 
 
 def kernel(function: Function) -> Function:
-    compiled = numba.njit(function, fastmath=_FAST_MATH, error_model="numpy", nogil=True)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
     config: Any = numba.config
     chosen = config.CACHE_DIR
     config.CACHE_DIR = _cache_folder()
@@ -49,5 +52,9 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For a kernel's helper."""
-    options: Any = {"fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
-    return cast(Function, numba.njit(function, **options))
+    return cast(Function, numba.njit(function, forceinline=True, **_INTERNAL))
+
+
+def internal(function: Function) -> Function:
+    """For a long helper, which only kernels call."""
+    return cast(Function, numba.njit(function, **_INTERNAL))

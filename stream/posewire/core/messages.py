@@ -101,6 +101,7 @@ class Sighting(Struct, kw_only=True):
     presence: float  # the network's log-odds of there being a person
     sharpness: float = 0.0  # the log of the heatmaps' peaks
     novelty: float = 1.0  # 0 if the pixels are those of the last look, up to 1
+    agitation: float = math.inf  # how fast the limbs move about the body, in its sizes a second
     look: np.ndarray
     modes: np.ndarray  # (17, MODES, 4): x, y, sigma and weight of each joint's candidates
     visibility: np.ndarray  # (17,)

@@ -1,9 +1,9 @@
-"""Which way a body leans, and which way it faces, from its joints."""
+"""How large a body is, which way it leans, and which way it faces, from its joints."""
 
 import numpy as np
 
 from posewire.core.compiled import kernel
-from posewire.core.skeleton import JOINTS, SPAN_LENGTHS, SPANS
+from posewire.core.skeleton import JOINT_RADII, JOINTS, SPAN_LENGTHS, SPANS
 
 # Each joint's height on someone standing, and whether it stays near the body's long axis.
 _LEVELS = np.repeat([0.92, 0.94, 0.93, 0.82, 0.63, 0.48, 0.52, 0.28, 0.04], [1] + [2] * 8)
@@ -44,3 +44,32 @@ def frontness(joints: np.ndarray, weights: np.ndarray) -> float:
             found += (joints[left, 1] - joints[left + 1, 1]) * np.sin(angle)
             usual += width * height
     return found / usual if usual else np.nan
+
+
+@kernel
+def stature(joints: np.ndarray, known: np.ndarray) -> float:
+    """How tall the person would stand, in pixels, judged by their least foreshortened spans."""
+    lengths, count = np.zeros(len(SPANS)), 0
+    for span in range(len(SPANS)):
+        a, b = SPANS[span, 0], SPANS[span, 1]
+        if known[a] and known[b]:
+            length = np.hypot(joints[a, 0] - joints[b, 0], joints[a, 1] - joints[b, 1])
+            at, count = count, count + 1
+            while at and lengths[at - 1] > length / SPAN_LENGTHS[span]:  # they are kept in order
+                lengths[at], at = lengths[at - 1], at - 1
+            lengths[at] = length / SPAN_LENGTHS[span]
+    return lengths[count * 3 // 4]
+
+
+@kernel
+def flesh_corners(joints: np.ndarray, known: np.ndarray, height: float) -> np.ndarray:
+    """Left, top, right and bottom of the body round the known joints."""
+    corners = np.empty(4)
+    for axis in range(2):
+        low, high = np.inf, -np.inf
+        for joint in range(JOINTS):
+            if known[joint]:
+                low = min(low, joints[joint, axis] - JOINT_RADII[joint] * height)
+                high = max(high, joints[joint, axis] + JOINT_RADII[joint] * height)
+        corners[axis], corners[axis + 2] = low, high
+    return corners

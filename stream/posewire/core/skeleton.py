@@ -44,16 +44,3 @@ SPAN_LENGTHS = np.repeat([0.30, 0.17, 0.24, 0.23, 0.21, 0.07], [2, 2, 2, 2, 1, 2
 
 def has_legs(visibility: np.ndarray) -> bool:
     return max(visibility[KNEES[0] :].tolist()) > 0.4
-
-
-def stature(joints: np.ndarray, known: np.ndarray) -> float:
-    """How tall the person would stand, in pixels, judged by their least foreshortened spans."""
-    lengths = np.hypot(*(joints[SPANS[:, 0]] - joints[SPANS[:, 1]]).T) / SPAN_LENGTHS
-    lengths = np.sort(lengths[known[SPANS].all(1)])
-    return float(lengths[len(lengths) * 3 // 4]) if len(lengths) else 0.0
-
-
-def flesh_corners(joints: np.ndarray, known: np.ndarray, height: float) -> np.ndarray:
-    """Left, top, right and bottom of the body round the known joints."""
-    reach = (JOINT_RADII * height)[known, None]
-    return np.concatenate([(joints[known] - reach).min(0), (joints[known] + reach).max(0)])

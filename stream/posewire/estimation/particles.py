@@ -10,9 +10,11 @@ from posewire.core.compiled import kernel
 @kernel
 def _normalised(log_weights: np.ndarray) -> np.ndarray:
     """Shifts each row of `log_weights` so that its weights sum to 1, and returns the weights."""
-    weights = np.empty_like(log_weights)
+    weights = np.empty(log_weights.shape)
     for block in range(len(weights)):
-        row, highest, total = log_weights[block], log_weights[block].max(), 0.0
+        row, highest, total = log_weights[block], -np.inf, 0.0
+        for i in range(len(row)):
+            highest = max(highest, row[i])
         for i in range(len(row)):  # if no particle is possible, all are equally so
             row[i] = row[i] - highest if highest > -np.inf else 0.0
             weights[block, i] = np.exp(row[i])

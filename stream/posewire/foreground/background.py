@@ -23,7 +23,10 @@ def _exposure_gain(model: np.ndarray, pixels: np.ndarray, people: np.ndarray) ->
         if model[3, i] > 0 and model[1, i] > 16 and not people[i]:
             counts[min(255, int(100 * pixels[3 * i + 1] / model[1, i] + 0.5))] += 1
             total += 1
-    return max(0.2, np.searchsorted(np.cumsum(counts), total / 2) / 100) if total > 20 else 1.0
+    median = below = 0
+    while 2 * (below + counts[median]) < total:
+        median, below = median + 1, below + counts[median]
+    return max(0.2, median / 100) if total > 20 else 1.0
 
 
 @kernel

@@ -27,18 +27,27 @@ def colour_match(before: np.ndarray, after: np.ndarray) -> float:
     return float(np.sqrt(first * second).sum() / first.sum())
 
 
+def _unchanged(before: np.ndarray, after: np.ndarray) -> bool:
+    return cv2.norm(before, after, cv2.NORM_L1) < _UNCHANGED * after.size
+
+
 class Cuts:
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
 
     def is_cut(self, small: np.ndarray, *, moved_as_one: bool, photographs: bool) -> bool:
         """A video whose colours stay has only moved fast; `photographs` must also line up."""
-        thumbnail = cv2.resize(small, _SIZE, interpolation=cv2.INTER_AREA)
-        before, self._last = self._last, thumbnail
+        before, self._last = self._last, small
         if before is None or moved_as_one:
             return False
-        if cv2.norm(before, thumbnail, cv2.NORM_L1) < _UNCHANGED * thumbnail.size:
+        # Shrinking only evens out differences, so most frames need no thumbnails.
+        if before.shape == small.shape and _unchanged(before, small):
             return False
-        if not photographs and colour_match(before, thumbnail) > _SAME_COLOURS:
+        before, after = (
+            cv2.resize(each, _SIZE, interpolation=cv2.INTER_AREA) for each in (before, small)
+        )
+        if _unchanged(before, after):
             return False
-        return alignment(before, thumbnail) < _LINED_UP
+        if not photographs and colour_match(before, after) > _SAME_COLOURS:
+            return False
+        return alignment(before, after) < _LINED_UP

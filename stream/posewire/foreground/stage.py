@@ -10,7 +10,7 @@ from posewire.core.boxes import NO_BOXES, distinct, overlaps
 from posewire.core.clock import Clock
 from posewire.core.errors import PosewireError
 from posewire.core.looks import describe_boxes
-from posewire.core.messages import IDENTITY, Feedback, Frame, Proposals
+from posewire.core.messages import IDENTITY, Feedback, Frame, Proposals, then
 from posewire.core.pixels import shrunk
 from posewire.foreground import egomotion
 from posewire.foreground.background import Background
@@ -26,6 +26,7 @@ _AREA, _SILHOUETTE_AREA = 160 * 120, 384 * 288  # limbs need more pixels than bl
 _NOTHING = np.zeros((0, 5))
 _BLOB_SCORE = 0.25  # weaker than most of the detector's, where a network will verify it
 _MOVED = 0.3  # the share of a box that a person fills, at least
+_MAP_PERIOD_S = 0.09  # where it only tells the detector of something that stirs
 _SETTLE_S = 1.0  # the background cannot show movement until it has watched for this long
 
 
@@ -38,9 +39,17 @@ def _read_background(path: str) -> np.ndarray:
 
 class ForegroundStage:
     def __init__(
-        self, settings: Settings, *, sends_map: bool = True, proposes: bool = True
+        self,
+        settings: Settings,
+        *,
+        map_is_read: bool = True,
+        watched: bool = False,
+        proposes: bool = True,
     ) -> None:
-        self._sends_map, self._proposes = sends_map, proposes  # the map is most of the message
+        self._sends_map = map_is_read or watched  # the map is most of the message
+        self._proposes = proposes
+        on_every_frame = map_is_read or not settings.foreground.detector
+        self._map_period_s = 0.0 if on_every_frame else _MAP_PERIOD_S
         self._clock, self._cuts = Clock(), Cuts()
         self._settings, self._verified = settings.foreground, settings.verifies
         self._given = (
@@ -69,12 +78,13 @@ class ForegroundStage:
         self._background = Background(self._small_size[::-1], self._settings.adapt_s, empty)
         self._schedule = Schedule(views(frame.size, self._settings.smallest_person_px))
         self._grey: np.ndarray | None = None
+        self._mapped_s, self._unmapped = -math.inf, egomotion.STILL
         self._disturbed_s, self._people = self._clock.now_s, NO_BOXES
 
     def step(self, frame: Frame, feedback: list[Feedback]) -> Proposals:
         if feedback:
             self._people, self._quality = feedback[-1].boxes, feedback[-1].quality
-        elapsed_s = self._clock.advance(frame.time_ns)
+        self._clock.advance(frame.time_ns)
         if frame.size != self._size:
             self._restart(frame)
         small, people = shrunk(frame.image, self._small_size), self._people_mask()
@@ -86,16 +96,12 @@ class ForegroundStage:
             self._restart(frame)
             people[:] = 0
             motion = self._camera_motion(small, people)
-        probability, unexplained, changed = self._background.update(
-            small, people, motion, elapsed_s
-        )
-        if changed or motion is not egomotion.STILL:
-            self._disturbed_s = self._clock.now_s
+        unexplained = self._update_map(small, people, motion)
         found = _NOTHING
         if self._given is not None:
             found = self._given.get(frame.index, _NOTHING)
         elif self._proposes:
-            found = self._propose(frame, probability, people, unexplained)
+            found = self._propose(frame, people, unexplained)
         boxes = np.ascontiguousarray(found[:, :4])
         looks = describe_boxes(frame.image, boxes)
         if not frame.pace.intact():  # the camera's motion is still good, and others add it up
@@ -104,11 +110,29 @@ class ForegroundStage:
             frame=frame.index,
             motion=self._in_frame_pixels(motion.matrix),
             cut=cut,
-            probability=probability if self._sends_map else None,
+            probability=self._map if self._sends_map else None,
             boxes=boxes,
             scores=found[:, 4].copy(),
             looks=looks,
         )
+
+    def _update_map(self, small: np.ndarray, people: np.ndarray, motion: egomotion.Motion) -> int:
+        """If that is due. Returns how many pixels it found to move where nobody is known."""
+        now_s, before = self._clock.now_s, self._unmapped
+        if motion is not egomotion.STILL:
+            self._disturbed_s = now_s
+            self._unmapped = egomotion.Motion(
+                then(before.matrix, motion.matrix), min(before.trust, motion.trust)
+            )
+        if now_s - self._mapped_s < self._map_period_s:
+            return 0
+        self._map, unexplained, changed = self._background.update(
+            small, people, self._unmapped, min(now_s - self._mapped_s, _SETTLE_S)
+        )
+        self._mapped_s, self._unmapped = now_s, egomotion.STILL
+        if changed:
+            self._disturbed_s = now_s
+        return unexplained
 
     def _people_mask(self) -> np.ndarray:
         """Last frame's people, with room for a step and an outstretched arm."""
@@ -139,9 +163,7 @@ class ForegroundStage:
             return matrix
         return matrix * self._scale[:2, None] / (self._scale[0], self._scale[1], 1)
 
-    def _propose(
-        self, frame: Frame, probability: np.ndarray, people: np.ndarray, unexplained: int
-    ) -> np.ndarray:
+    def _propose(self, frame: Frame, people: np.ndarray, unexplained: int) -> np.ndarray:
         shortest = (
             0.6 * smallest_person(frame.size, self._settings.smallest_person_px) / self._scale[1]
         )
@@ -150,7 +172,7 @@ class ForegroundStage:
         moving = _NOTHING
         if blobs_alone or (unexplained >= shortest and not blind):
             moving = blobs(
-                probability, None if blobs_alone and not self._verified else people, shortest
+                self._map, None if blobs_alone and not self._verified else people, shortest
             )
             moving[:, :4] *= self._scale
         if self._detector is None:
@@ -167,7 +189,7 @@ class ForegroundStage:
             return _NOTHING
         found = np.concatenate([self._detector(frame.image, view) for view in due])
         if not blind:  # on a still camera, that something has moved there is evidence too
-            moved = moving_share(probability, found[:, :4] / self._scale) > _MOVED
+            moved = moving_share(self._map, found[:, :4] / self._scale) > _MOVED
             found[moved, 4] = 1 - (1 - found[moved, 4]) * (1 - _BLOB_SCORE)
         if len(moving := person_shaped(moving)):
             moving[:, 4] = _BLOB_SCORE

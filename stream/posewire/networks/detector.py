@@ -12,7 +12,7 @@ from posewire.core.errors import PosewireError
 from posewire.core.fitted import MODELS
 from posewire.core.pixels import shrunk
 from posewire.networks.crops import OUTSIDE
-from posewire.networks.session import planes, session
+from posewire.networks.session import session
 
 STRIDE = 8
 SHORTEST_PX = 22  # in the detector's input
@@ -90,7 +90,7 @@ class Detector:
             cv2.BORDER_CONSTANT,
             value=OUTSIDE,
         )
-        cells = self._run(planes(seen))[0][0]
+        cells = self._run.on_picture(seen)[0][0]
         rows, columns = np.nonzero(cells[0] > least_score)
         found = cells[:, rows, columns].T.astype(float)
         scale = np.divide((width, height), size)

@@ -1,43 +1,74 @@
 """What every network that places joints gives: a heatmap for each, over a window of the frame."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
-from posewire.core.compiled import kernel
+from posewire.core.compiled import inlined, kernel
 from posewire.networks.crops import to_frame
 
-_NEGLIGIBLE = 9.0  # below a map's peak
+_NEGLIGIBLE = 30.0  # below a map's peak
+
+
+@inlined
+def _exp(x: np.float32) -> np.float32:
+    """To a part in a thousand, for `x` from minus `_NEGLIGIBLE` to a few. Numba's own takes one
+    number at a time; this one is vectorised."""
+    one, small = np.float32(1), x * np.float32(1 / 64)
+    power = one + small * np.float32(1 / 5)
+    for order in (4, 3, 2, 1):
+        power = one + small * np.float32(1 / order) * power
+    for _ in range(6):
+        power *= power
+    return power
 
 
 @kernel
-def peaks_of(logits: np.ndarray) -> np.ndarray:
-    """For each map: its peak's column, its row, and the log of its probability."""
-    peaks = np.empty((len(logits), 3))
-    for joint in range(len(logits)):
-        cells, best, total = logits[joint].reshape(-1), 0, 0.0
-        top = cells[0]
+def softmax(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each map's probabilities; and its peak's column, its row, and the log of its probability."""
+    count, height, width = logits.shape
+    chances, peaks = np.empty(logits.shape, np.float32), np.empty((count, 3))
+    highest = np.empty(width, np.float32)  # in each column
+    for joint in range(count):
+        for x in range(width):
+            highest[x] = logits[joint, 0, x]
+        for y in range(1, height):
+            for x in range(width):
+                highest[x] = logits[joint, y, x] if logits[joint, y, x] > highest[x] else highest[x]
+        column = row = 0
+        for x in range(width):
+            column = x if highest[x] > highest[column] else column
+        top, total, least = highest[column], np.float32(0), np.float32(-_NEGLIGIBLE)
+        while logits[joint, row, column] < top:
+            row += 1
+        cells, out = logits[joint].ravel(), chances[joint].ravel()
         for i in range(len(cells)):
-            if cells[i] > top:
-                top, best = cells[i], i
+            out[i] = _exp(cells[i] - top if cells[i] - top > least else least)
+            total += out[i]
         for i in range(len(cells)):
-            if cells[i] > top - _NEGLIGIBLE:
-                total += np.exp(cells[i] - top)
-        peaks[joint, 1], peaks[joint, 0] = divmod(best, logits.shape[2])
-        peaks[joint, 2] = -np.log(total)
-    return peaks
+            out[i] *= np.float32(1) / total
+        peaks[joint, 0], peaks[joint, 1], peaks[joint, 2] = column, row, -np.log(total)
+    return chances, peaks
 
 
-class Heatmaps(NamedTuple):
-    window: np.ndarray  # the box of the frame that they cover
-    quarters: int  # how far the crop was turned, to set the person upright
-    logits: np.ndarray  # (17, rows, columns): log-probabilities, each map up to a constant
+@kernel
+def sigmoid_bytes(logits: np.ndarray) -> np.ndarray:
+    """A map's probabilities, out of 255."""
+    shares = np.empty(logits.shape, np.uint8)
+    cells, out, most = logits.ravel(), shares.ravel(), np.float32(8)
+    for i in range(len(cells)):
+        odds = _exp(most if cells[i] > most else -most if cells[i] < -most else cells[i])
+        out[i] = np.uint8(np.int32(np.float32(255) * odds / (np.float32(1) + odds)))
+    return shares
 
-    @property
-    def to_frame(self) -> np.ndarray:
-        """The 2 x 3 map from a cell's column and row to the frame's pixels."""
-        return to_frame(self.window, (self.logits.shape[2], self.logits.shape[1]), self.quarters)
+
+class Heatmaps:
+    def __init__(self, window: np.ndarray, quarters: int, logits: np.ndarray) -> None:
+        self.window = window  # the box of the frame that they cover
+        self.quarters = quarters  # how far the crop was turned, to set the person upright
+        self.logits = logits  # (17, rows, columns): log-probabilities, each map up to a constant
+        self.chances, self.peaks = softmax(logits)
+        # The 2 x 3 map from a cell's column and row to the frame's pixels.
+        self.to_frame = to_frame(window, (logits.shape[2], logits.shape[1]), quarters)
 
     def over(self, other: "Heatmaps", joints: list[int]) -> np.ndarray:
         """Those joints' maps on the other's cells, with their peaks at 0."""

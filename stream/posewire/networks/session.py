@@ -32,8 +32,9 @@ class Session:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise PosewireError(f"{path} is not an ONNX model that can be run: {error}") from None
-        self._input = self._session.get_inputs()[0].name
-        sides = self._session.get_inputs()[0].shape[2:]
+        first = self._session.get_inputs()[0]
+        self._input, self._takes_bytes = first.name, first.type == "tensor(uint8)"
+        sides = first.shape[1:3] if self._takes_bytes else first.shape[2:]
         fixed = len(sides) == 2 and all(isinstance(side, int) for side in sides)
         self.input_size: tuple[int, int] | None = (sides[1], sides[0]) if fixed else None
         self._outputs = [output.name for output in self._session.get_outputs()]
@@ -41,15 +42,20 @@ class Session:
     def __call__(self, batch: np.ndarray) -> list[np.ndarray]:
         return self._session.run(self._outputs, {self._input: batch})
 
+    def on_picture(self, image: np.ndarray) -> list[np.ndarray]:
+        """An 8-bit network takes a picture as it is; one in floating point takes its planes."""
+        return self(image[None] if self._takes_bytes else planes(image))
+
     def output_shapes(self, size: tuple[int, int]) -> list[tuple[int, ...]]:
         """Try the model once on an input of this width and height."""
         try:
-            return [output.shape for output in self(np.zeros((1, 3, size[1], size[0]), np.float32))]
+            outputs = self.on_picture(np.zeros((size[1], size[0], 3), np.uint8))
         except Exception as error:
             reason = " ".join(str(error).split())
             raise PosewireError(
                 f"{self.path} takes no input of {size[0]} x {size[1]}: {reason}"
             ) from None
+        return [output.shape for output in outputs]
 
 
 @cache

@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posewire.core.compiled import inlined, kernel
+from posewire.core.compiled import inlined, internal, kernel
 
 _TILE = 2048  # elements: a tile's taps all run while it is in the first-level cache
 _LONG_RUN = 120
+# Numba would compile a function afresh for each plain integer that it is called with.
+_UP, _DOWN = np.int64(1), np.int64(-1)
+_TURNING, _SHIFTING, _EVERY_AXIS = np.array([(0, 2), (2, 4), (0, 4)])  # ranges of axes
 
 
 class Model(NamedTuple):
@@ -77,7 +80,7 @@ def _add_masked_run(
             out[at + i] = new if new < old else old
 
 
-@kernel
+@internal
 def _row_masks(
     like: np.ndarray, length: int, inner: int, span: int, reach: int, summing: bool
 ) -> np.ndarray:
@@ -146,7 +149,7 @@ def sweep(
                 )
 
 
-@kernel
+@internal
 def _carry(
     source: np.ndarray,
     out: np.ndarray,
@@ -193,7 +196,7 @@ def _spring(
     direction: int,
     shape: np.ndarray,
     summing: bool,
-    axes: tuple[int, int],
+    axes: np.ndarray,
 ) -> np.ndarray:
     """Sweep a range of the axes of `table`. Returns whichever row of `spare` holds the result."""
     inner, turn = len(table), 0
@@ -249,15 +252,24 @@ def collect(unaries: np.ndarray, model: Model, tables: np.ndarray) -> None:
             anchored[part],
             links[part, 0],
             factors[part, 0],
-            1,
+            _UP,
             shape,
             masks,
             summing,
         )
-        _copy(turned[part], _spring(anchored[part], spare, taps[part], 1, shape, summing, (0, 2)))
-        stretched = _spring(turned[part], spare, taps[part], 1, shape, summing, (2, 4))
+        _copy(
+            turned[part], _spring(anchored[part], spare, taps[part], _UP, shape, summing, _TURNING)
+        )
+        stretched = _spring(turned[part], spare, taps[part], _UP, shape, summing, _SHIFTING)
         _carry(
-            stretched, messages[part], links[part, 1], factors[part, 1], -1, shape, masks, summing
+            stretched,
+            messages[part],
+            links[part, 1],
+            factors[part, 1],
+            _DOWN,
+            shape,
+            masks,
+            summing,
         )
         _absorb(beliefs[parents[part]], messages[part], summing)
 
@@ -278,9 +290,11 @@ def distribute(unaries: np.ndarray, model: Model, tables: np.ndarray) -> np.ndar
             for sibling in range(part + 1, len(parents)):
                 if parents[sibling] == parent:
                     _absorb(others, messages[sibling], summing)
-            _carry(others, moved, links[part, 1], factors[part, 1], 1, shape, masks, summing)
-            stretched = _spring(moved, spare, taps[part], -1, shape, summing, (0, 4))
-            _carry(stretched, others, links[part, 0], factors[part, 0], -1, shape, masks, summing)
+            _carry(others, moved, links[part, 1], factors[part, 1], _UP, shape, masks, summing)
+            stretched = _spring(moved, spare, taps[part], _DOWN, shape, summing, _EVERY_AXIS)
+            _carry(
+                stretched, others, links[part, 0], factors[part, 0], _DOWN, shape, masks, summing
+            )
             _absorb(marginals[part], others, summing)
             _absorb(marginals[parent], messages[part], summing)
     return marginals

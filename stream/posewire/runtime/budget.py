@@ -55,7 +55,7 @@ def ladder(best: Quality) -> list[Quality]:
             coarseness=max(best.coarseness, rung.coarseness),
             crops=max(1, round(best.crops * rung.crops)),
             detector_period_s=best.detector_period_s * rung.slower_detector,
-            flow=rung.flow,
+            flow=best.flow and rung.flow,
             effort=min(best.effort, rung.effort, key=_EFFORTS.index),
             makers_model=best.makers_model and rung.makers_model,
         )

@@ -38,7 +38,7 @@ def make_stage(name: str, settings: Settings, around: Surroundings) -> Any:
     if name == "foreground":
         read = any(reads_map(stage, settings) for stage in ("articulation", "condensation"))
         return ForegroundStage(
-            settings, sends_map=read or around.watched, proposes=around.trajectories is None
+            settings, map_is_read=read, watched=around.watched, proposes=around.trajectories is None
         )
     if name == "association" and around.trajectories is not None:
         return PlannedAssociation(settings, around.warn, around.trajectories)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from posewire.association import merged, rivals
+from posewire.association import rivals
 from posewire.core.looks import describe_boxes
 from posewire.core.messages import (
     IDENTITY,
@@ -92,9 +92,8 @@ def script(index: int, quality: Quality) -> tuple[Frame, dict[str, list[Any]]]:
 
 
 def _rare_paths_of_association() -> None:
-    _, boxes, (sighting, *_) = _scene()
+    _, _, (sighting, *_) = _scene()
     pose = rivals.pose_of(sighting, sighting.box)
-    merged.split(boxes, boxes)
     rivals.sameness(pose, pose, 1.0)
     rivals.return_borrowed(sighting.modes.copy(), sighting.visibility.copy(), pose, 1.0)
 

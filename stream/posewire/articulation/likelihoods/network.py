@@ -13,7 +13,8 @@ _FLOOR = -8.0
 class Likelihood(LimbLikelihood):
     def costs(self, region: Region) -> np.ndarray:
         assert region.reading is not None
-        grid, (window, _, heatmaps) = region.grid, region.reading.joints
+        maps = region.reading.joints
+        grid, window, heatmaps = region.grid, maps.window, maps.logits
         heatmaps = np.maximum(heatmaps - heatmaps.max((1, 2), keepdims=True), np.float32(_FLOOR))
         cell = window[2:] / heatmaps.shape[:0:-1]
 
