@@ -82,7 +82,8 @@ class Child:
             self._heard_s = self._clock.now_s
             self._spoke = True
             self.error = status if status.error else self.error
-            self.status = status if status.frame >= 0 or self.status is None else self.status
+            if status.frame >= 0 or self.status is None or self.status.frame < 0:
+                self.status = status
 
     def kill_if_frozen(self) -> None:
         prompt = self.plan.live and self.name in NODES and self._spoke

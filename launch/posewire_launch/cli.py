@@ -1,5 +1,6 @@
 """The `posewire` command. What is slow to import is imported only by the command that needs it."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -202,6 +203,7 @@ def exit_after(command: Callable[[terminal.Interruption], int | None]) -> None:
     for pool in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # our own errors say it better
+    gc.set_threshold(50_000)  # starting makes a great many objects, and none is garbage
     interruption, status = terminal.Interruption(), 0
     try:
         status = command(interruption) or 0

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from posewire.core import limits
 from posewire.core.errors import PosewireError, SettingsError
@@ -57,6 +57,13 @@ class Run(Section, frozen=True):
     seconds: Annotated[
         float, about("Stop after this much of the source; 0 is never.", ge=0, le=1e9)
     ] = 0
+    stages: Annotated[
+        Literal["auto", "apart", "together"],
+        about(
+            "Whether the four stages have a process each, or share one, which takes less CPU. "
+            "`auto` shares for files, and where there are several cameras and no more cores."
+        ),
+    ] = "auto"
     headless: Annotated[bool, about("Open no window.")] = False
     web: Annotated[bool, about("Serve the viewer on loopback, in place of the window.")] = False
     web_port: Annotated[

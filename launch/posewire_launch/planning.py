@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from posewire.association.stage import AssociationStage
 from posewire.core.errors import SettingsError
 from posewire.foreground.stage import ForegroundStage
+from posewire.networks.session import check_provider
 from posewire.outputs import output_kind
 from posewire.runtime.bus import addresses
 from posewire.runtime.bus.topics import NODES, STAGES
@@ -20,6 +21,10 @@ from posewire_nodes.plan import Plan
 from posewire_nodes.window import has_display
 
 BROWSER = "browser"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def settings_of(camera: Launch) -> Settings:
@@ -78,7 +83,10 @@ def plan_camera(
             "--budget-ms is for live sources; add --live to play this file as a camera"
         )
     if "foreground" in here:  # these read the user's files
-        ForegroundStage(settings)
+        ForegroundStage(settings.on_the_cpu)
+        check_provider(settings.foreground.provider)
+    if "articulation" in here:
+        check_provider(settings.articulation.provider)
     if "association" in here:
         AssociationStage(settings, print)
     if run.out and "condensation" not in here:
@@ -95,6 +103,12 @@ def plan_camera(
     listeners["poses"] = {"launcher", *outputs}
     if "web" in outputs:
         listeners |= {topic: {"web"} for topic in ("proposals", "tracks", "feedback")}
+    if not live or nodes:  # capture, which may be elsewhere, keeps a file in step by it
+        listeners.setdefault("feedback", set()).add("capture")
+    share = cores() / count if count > 1 else float("inf")
+    together = run.stages == "together" or (
+        run.stages == "auto" and not nodes and (share <= 1 or not live)
+    )
     return Plan(
         settings,
         new_run(),
@@ -105,7 +119,8 @@ def plan_camera(
         run.loop,
         run.seconds,
         run.budget_ms,
-        cores=(os.cpu_count() or 1) / count if count > 1 else float("inf"),
+        cores=share,
+        together=tuple(stages_among(nodes)) if together else (),
         force=run.force,
         outputs=outputs,
         listeners=listeners,

@@ -2,7 +2,6 @@
 alone."""
 
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable
 from ctypes import c_byte
@@ -12,7 +11,7 @@ from posewire.core.errors import PosewireError
 from posewire_launch import batch, running, terminal
 from posewire_launch.children import PROCESSES, start
 from posewire_launch.launchfile import Launch
-from posewire_launch.planning import settings_of
+from posewire_launch.planning import cores, settings_of
 
 _ROUND_S = 0.1
 
@@ -59,10 +58,6 @@ class _Worker:
         return over
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_all(jobs: list[Launch], interrupted: Callable[[], bool]) -> None:
     waiting = list(filter(None, map(batch.remaining, jobs)))
     total, tracked, failed = len(waiting), 0, 0
@@ -72,7 +67,7 @@ def run_all(jobs: list[Launch], interrupted: Callable[[], bool]) -> None:
     with terminal.progress("tracking files", total, hidden=not total) as progress:
         while workers or (waiting and not stop.value):
             stop.value = interrupted()
-            while waiting and len(workers) < _cores() and not stop.value:
+            while waiting and len(workers) < cores() and not stop.value:
                 workers.append(_Worker(waiting.pop(0), stop))
             wait([worker.news for worker in workers], _ROUND_S)
             for worker in [worker for worker in workers if worker.is_over()]:

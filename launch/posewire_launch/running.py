@@ -101,7 +101,7 @@ def warm_up(settings: Settings, nodes: tuple[str, ...] | None = None) -> None:
     with terminal.if_slow("compiling for this machine; later runs start at once") as step:
         for stage in stages_among(nodes):
             step(stage)
-            rehearse(stage, settings)
+            rehearse(stage, settings.on_the_cpu)
     gc.freeze()  # poses pass through this process, and a full collection would hold up several
 
 
@@ -138,4 +138,4 @@ def _first_pass(plan: Plan, progress: _Progress) -> Trajectories:
             yield Frame(index, picture.time_ns, as_bgr(picture.image), picture.info)
             progress(index + 1)
 
-    return first_pass(plan.settings, frames())
+    return first_pass(plan.settings.on_the_cpu, frames())

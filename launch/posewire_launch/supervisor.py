@@ -7,7 +7,7 @@ import zmq
 from posewire.core.errors import PosewireError, SettingsError
 from posewire.runtime.bus import codec
 from posewire.runtime.bus.sockets import Inlet, Outlet, bind, open_socket, waiting
-from posewire.runtime.bus.topics import NODES, Status
+from posewire.runtime.bus.topics import NODES, STAGES, Status
 from posewire_launch import terminal
 from posewire_launch.children import Child
 from posewire_launch.forwarder import Forwarder
@@ -16,7 +16,7 @@ from posewire_nodes.node import ABANDON
 from posewire_nodes.plan import Plan
 
 _ROUND_S = 0.05
-_STATUS_S = 0.25
+_STATUS_S, _WARMING_S = 0.25, 5.0
 _DRAIN_S, _QUIT_S, _FINISH_FILES_S = 1.0, 2.0, 20.0
 
 
@@ -33,11 +33,12 @@ class Pipeline:
         clock: AwakeClock,
     ) -> None:
         self.plan, self._warn, self._clock = plan, warn, clock
-        self.children = {
-            name: Child(name, plan, clock) for name in (*plan.outputs, *reversed(nodes))
-        }
+        names = [
+            name for name in (*plan.outputs, *reversed(nodes)) if name not in plan.together[:-1]
+        ]
+        self.children = {name: Child(name, plan, clock) for name in names}
         self.poses = (
-            Inlet(context, "poses", plan.endpoints["poses"], "launcher", lambda: None, plan.keys)
+            Inlet(context, "poses", plan.endpoints["poses"], ("launcher",), lambda: None, plan.keys)
             if "condensation" in nodes
             else None
         )
@@ -161,7 +162,12 @@ class Supervisor:
         ]
         try:
             interrupted()  # from here on, a signal is noted and does not raise
-            for child in children:
+            captures = [child for child in children if child.name == "capture"]
+            for child in (each for each in children if each not in captures):
+                child.start()
+            if len(captures) > 1:
+                self._await_warmth([child for child in children if child.name in STAGES])
+            for child in captures:
                 child.start()
             self._watch(interrupted, progress)
         finally:
@@ -171,6 +177,15 @@ class Supervisor:
         for pipeline in self.pipelines.values():
             if pipeline.failure:
                 raise pipeline.failure
+
+    def _await_warmth(self, stages: list[Child]) -> None:
+        """Or the first cameras' frames would be late, while the others' stages rehearse."""
+        began_s = self._clock.tick()
+        while self._clock.tick() < began_s + _WARMING_S and any(
+            each.process.is_alive() and not (each.status and each.status.warm) for each in stages
+        ):
+            self._reports.poll(int(1000 * _ROUND_S))
+            self._hear_reports()
 
     def _watch(self, interrupted: Callable[[], bool], progress: Callable[[int], None]) -> None:
         tended_s = told_s = self._clock.tick()
@@ -217,7 +232,8 @@ class Supervisor:
 
     def _tell_status(self) -> None:
         for camera, pipeline in self.pipelines.items():
-            nodes = [child.status for child in reversed(pipeline.children.values()) if child.status]
+            statuses = [child.status for child in reversed(pipeline.children.values())]
+            nodes = [each for status in statuses if status for each in status.by_role()]
             pipeline.status.send(nodes)
             if self._forwarder:
                 self._forwarder.send_status(camera, nodes)

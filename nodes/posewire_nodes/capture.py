@@ -20,6 +20,7 @@ from posewire.sources.base import Warn
 from posewire.sources.clock import SourceClock
 from posewire_nodes.node import Node
 
+_AHEAD = 2  # frames, besides the one that the stages are at; the topic queues no more
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 
 
@@ -60,7 +61,10 @@ class Capture:
         self._tracked, self._written = -1, dict.fromkeys(node.plan.outputs, -1)
         bind(self._control, node.plan.endpoints["control"])
         self._clock, self._times_ns = SourceClock(), deque[int](maxlen=31)
-        self._feedback = node.inlet("feedback")
+        listens = "capture" in node.plan.listeners.get("feedback", ())
+        self._feedback = node.inlet("feedback") if listens else None
+        if self._feedback and node.plan.live:
+            self._feedback.mute()
         self.frames = node.outlet("frames")
 
     def _hear_controls(self) -> None:
@@ -113,8 +117,8 @@ class Capture:
         self._node.finish(index)
 
     def in_lock_step(self) -> None:
-        """Each frame goes out once the last one's poses have, and no output has fallen a ring
-        behind. It is decoded and stored while the stages work on that one."""
+        """Frames go out a few ahead of the stages, so that they never wait for one, and so long as
+        no output has fallen a ring behind."""
         index = -1
         for picture in filter(None, _played(self._source, self._node)):
             if self._plan.seconds and picture.time_ns >= self._plan.seconds * 1e9:
@@ -125,10 +129,9 @@ class Capture:
                 self._await(index, index)
             notice = self._notice(index + 1, picture)
             self._store(notice, picture.image)
-            self._await(index, -1)
+            self._await(index - _AHEAD, -1)
             index += 1
             self._node.begin()
-            notice.captured_ns = time.perf_counter_ns()
             self.frames.send(notice)
             self._node.finish(index)
         self._await(index, index)
@@ -136,7 +139,7 @@ class Capture:
     def _await(self, tracked: int, written: int) -> None:
         """Until the stages have finished the one frame, and the outputs the other."""
         self._node.check()
-        if tracked > self._tracked:
+        if self._feedback and tracked > self._tracked:
             self._feedback.up_to(tracked, None)
             self._tracked = tracked
         while min(self._written.values(), default=written) < written:
@@ -148,7 +151,6 @@ class Capture:
         """A camera's frames go out as they come; a file's at their own times, or not at all."""
         source, index = self._source, self._plan.resume_frame
         start_s = time.perf_counter() if source.live else None
-        self._feedback.mute()  # only lock-step needs it
         for picture in _played(source, self._node):
             self._node.check()
             self._hear_controls()

@@ -14,6 +14,8 @@ from posewire.runtime.bus.topics import FrameNotice
 from posewire.sources.files import decode_image
 from posewire_nodes.node import Node
 
+_REST, _LONGEST_REST_NS = 3, 4 * 10**8
+
 
 class Tick(NamedTuple):
     frame: Frame
@@ -48,32 +50,50 @@ class Pixels:
 
 
 class Frames:
-    """The newest frame wins."""
+    """Live, the newest frame wins; in lock-step, each has its turn."""
 
     def __init__(self, node: Node, *, pixels: bool = True) -> None:
         self._node, self._wants_pixels, self.pixels = node, pixels, Pixels()
         self._clock_gaps: deque[int] = deque(maxlen=100)
+        self._late_ns = self._resting_until_ns = 0
 
-    def __iter__(self) -> Iterator[Tick]:
-        node, inlet, last = self._node, self._node.inlet("frames"), None
+    def _notices(self) -> Iterator[FrameNotice]:
+        node, inlet = self._node, self._node.inlet("frames")
         while not inlet.ended:
             node.check()
             notices = inlet.receive(100)
-            if not notices:
-                continue
-            notice = notices[-1]
+            if notices and notices[-1].budget_ns:
+                kept = [each for each in notices[-1:] if each.captured_ns >= self._resting_until_ns]
+                node.status.dropped += len(notices) - len(kept)
+                notices = kept
+            yield from notices
+
+    def _rest_if_late(self, tick: Tick) -> None:
+        """Cameras that share a core all slow each other. Each that is late twice running leaves
+        out frames in proportion, until they are all about on time. Stages apart could not agree
+        on which."""
+        spent_ns = round(1e9 * tick.frame.pace.spent_s())
+        before_ns, self._late_ns = self._late_ns, spent_ns - 3 * tick.notice.period_ns // 4
+        if (late_ns := min(before_ns, self._late_ns)) > 0:
+            rest_ns = min(_REST * late_ns, _LONGEST_REST_NS)
+            self._resting_until_ns = tick.notice.captured_ns + spent_ns + rest_ns
+
+    def __iter__(self) -> Iterator[Tick]:
+        last = None
+        for notice in self._notices():
             if last is not None and notice.frame < last:  # its clock and its frames start afresh
                 raise RuntimeError("capture was started again from the beginning")
-            node.status.dropped += len(notices) - 1
             image = (
                 self.pixels.of(notice)
                 if self._wants_pixels
                 else np.empty((notice.size[1], notice.size[0], 0), np.uint8)
             )
             if image is None:
-                node.status.dropped += 1
+                self._node.status.dropped += 1
                 continue
-            yield self._tick(notice, image, None if notice.budget_ns else last)
+            yield (tick := self._tick(notice, image, None if notice.budget_ns else last))
+            if notice.budget_ns and self._node.plan.crowded and self._node.plan.together:
+                self._rest_if_late(tick)
             last = notice.frame
 
     def _tick(self, notice: FrameNotice, image: np.ndarray, previous: int | None) -> Tick:
@@ -89,6 +109,8 @@ class Frames:
 
     def _captured_s(self, notice: FrameNotice) -> float:
         """Another host's clock is placed by the quickest of the recent deliveries."""
+        if not notice.budget_ns:  # it was sent ahead, and its turn has only now come
+            return time.perf_counter()
         if not self._node.plan.between_hosts:
             return notice.captured_ns / 1e9
         self._clock_gaps.append(time.perf_counter_ns() - notice.captured_ns)

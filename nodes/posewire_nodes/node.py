@@ -25,6 +25,8 @@ class Node:
     def __init__(self, name: str, plan: Plan, restarts: int, stop: c_byte) -> None:
         self.name, self.plan, self.restarts, self.context = name, plan, restarts, zmq.Context()
         self.status = Status(plan.settings.capture.name, name, os.getpid(), restarts=restarts)
+        self.roles = plan.together if name in plan.together else (name,)
+        self.status.roles_ms = dict.fromkeys(self.roles, 0.0)
         self._stop = stop
         self._inlets: list[Inlet] = []
         self._awake, self._began_s = AwakeClock(), 0.0
@@ -51,45 +53,45 @@ class Node:
         if self.stopping:
             raise Stopped
 
-    def inlet(self, topic: str) -> Inlet:
+    def inlet(self, topic: str, role: str = "") -> Inlet:
+        """For one of the node's roles, or for them all."""
         self._inlets.append(
             Inlet(
                 self.context,
                 topic,
                 self.plan.endpoints[topic],
-                self.name,
+                (role,) if role else self.roles,
                 self.check,
                 self.plan.keys,
             )
         )
         return self._inlets[-1]
 
+    def listeners(self, topic: str) -> set[str]:
+        """Those who hear it in other processes."""
+        return {*TOPICS[topic].subscribers, *self.plan.listeners.get(topic, ())} - {*self.roles}
+
     def outlet(self, topic: str) -> Outlet:
         """On a first start, waits for everyone who should hear it. Open the inlets before this."""
         outlet = Outlet(self.context, topic, self.plan.endpoints[topic], self.plan.keys)
         if not self.restarts:
-            outlet.await_subscribers(
-                {*TOPICS[topic].subscribers, *self.plan.listeners.get(topic, ())}, self.check
-            )
+            outlet.await_subscribers(self.listeners(topic), self.check)
         return outlet
 
-    def begin(self, spent_s: float = 0.0) -> None:
-        """`spent_s` is what the frame took before a pause."""
-        self._began_s, self._busy_since_s = time.perf_counter() - spent_s, self._awake.now_s
+    def begin(self) -> None:
+        self._began_s, self._busy_since_s = time.perf_counter(), self._awake.now_s
 
     def pause(self) -> float:
-        """Returns how long the frame has taken so far."""
+        """Returns the time since `begin`."""
         self._busy_since_s = None
         return time.perf_counter() - self._began_s
 
-    def finish(self, frame: int) -> float:
-        """Returns how long the step took."""
-        spent_s = self.pause()
-        self.status.step_ms += (1000 * spent_s - self.status.step_ms) * (
-            0.1 if self.status.frame >= 0 else 1
-        )
+    def finish(self, frame: int, spent_s: dict[str, float] | None = None) -> None:
+        """`spent_s` is by role, where the frame was done in several steps."""
+        means = self.status.roles_ms
+        for role, each_s in (spent_s or {self.name: self.pause()}).items():
+            means[role] += (1000 * each_s - means[role]) * (0.1 if self._done else 1)
         self.status.frame, self._done = frame, self._done + 1
-        return spent_s
 
     def warn(self, text: str) -> None:
         self.report(warning=text)

@@ -22,6 +22,7 @@ class Plan:
     seconds: float = 0.0
     budget_ms: float = 0.0
     cores: float = float("inf")  # this camera's share of the machine
+    together: tuple[str, ...] = ()  # stages that share a process, which is named after the last
     force: bool = False
     outputs: dict[str, str] = field(default_factory=dict)  # each output node's target
     listeners: dict[str, set[str]] = field(default_factory=dict)  # by topic, besides the stages
@@ -35,6 +36,11 @@ class Plan:
     @property
     def is_photograph(self) -> bool:
         return self.source is not None and self.source.count == 1 and not self.loop
+
+    @property
+    def crowded(self) -> bool:
+        """There are several cameras, and no more cores."""
+        return self.cores <= 1
 
     @property
     def watched(self) -> bool:

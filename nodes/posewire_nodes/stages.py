@@ -1,21 +1,27 @@
-"""Runs one stage of the graph as a node."""
+"""Runs stages of the graph as a node: one, or several that share a process."""
 
+import os
 from typing import Any
 
 from posewire.core.messages import OverwrittenError
 from posewire.core.poses import Poses
+from posewire.runtime.bus.sockets import Inlet, Mailbox
 from posewire.runtime.bus.topics import END
-from posewire.runtime.graph import STEPS, Input
+from posewire.runtime.graph import STEPS, Input, publisher_of
 from posewire.runtime.stages import Surroundings, make_stage, reads_map
 from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames, Tick
 from posewire_nodes.node import Node
 
+_BELOW_CAPTURE = 8
+
 
 class StageNode:
     def __init__(self, node: Node) -> None:
         self._node, plan = node, node.plan
-        rehearse(node.name, plan.settings)
+        for name in node.roles if plan.live else ():  # so that the first frames are not late
+            rehearse(name, plan.settings)
+        node.status.warm = True
         around = Surroundings(
             run=plan.run,
             warn=node.warn,
@@ -24,37 +30,58 @@ class StageNode:
             cores=plan.cores,
             trajectories=plan.trajectories,
         )
-        self._stage = make_stage(node.name, plan.settings, around)
-        self._steps = [step for step in STEPS if step.stage == node.name]
-        topics = [each.topic for step in self._steps for each in step.inputs]
-        self._inlets = {topic: node.inlet(topic) for topic in topics}
-        if node.name in ("articulation", "condensation") and not reads_map(
-            node.name, plan.settings
-        ):
-            self._inlets["proposals"].mute()
-        self._outlets = {step.output: node.outlet(step.output) for step in self._steps}
+        self._stages = {name: make_stage(name, plan.settings, around) for name in node.roles}
+        self._steps = [step for step in STEPS if step.stage in node.roles]
+        self._inlets = {
+            (step.stage, each.topic): self._inlet(step.stage, each.topic)
+            for step in self._steps
+            for each in step.inputs
+        }
+        self._mailboxes = {
+            step.output: [
+                inlet
+                for (_, topic), inlet in self._inlets.items()
+                if topic == step.output and isinstance(inlet, Mailbox)
+            ]
+            for step in self._steps
+        }
+        self._outlets = {
+            topic: node.outlet(topic) for topic in self._mailboxes if node.listeners(topic)
+        }
         self._reserve_s = 0.0
 
+    def _inlet(self, stage: str, topic: str) -> Inlet | Mailbox:
+        if publisher_of(topic) in self._node.roles:
+            return Mailbox()
+        inlet = self._node.inlet(topic, stage)
+        only_for_the_map = topic == "proposals" and stage != "association"
+        if only_for_the_map and not reads_map(stage, self._node.plan.settings):
+            inlet.mute()
+        return inlet
+
     def serve(self) -> None:
-        for tick in Frames(self._node, pixels=self._node.name != "association"):
+        node = self._node
+        for tick in Frames(node, pixels=node.roles != ("association",)):
+            spent_s = dict.fromkeys(node.roles, 0.0)
             try:
-                spent_s = 0.0
                 for step in self._steps:
-                    heard = [self._hear(each, tick) for each in step.inputs]
-                    self._node.begin(spent_s)
-                    self._send(step.output, getattr(self._stage, step.method)(tick.frame, *heard))
-                    spent_s = self._node.pause()
+                    heard = [self._hear(step.stage, each, tick) for each in step.inputs]
+                    node.begin()
+                    method = getattr(self._stages[step.stage], step.method)
+                    self._send(step.output, method(tick.frame, *heard))
+                    spent_s[step.stage] += node.pause()
             except OverwrittenError:
-                self._node.pause()
-                self._node.status.dropped += 1
+                node.pause()
+                node.status.dropped += 1
             else:
-                self._node.begin(spent_s)
-                self._node.finish(tick.frame.index)
+                node.finish(tick.frame.index, spent_s)
         if "poses" in self._outlets:
             self._outlets["poses"].send(END)
 
-    def _hear(self, wanted: Input, tick: Tick) -> list[Any]:
-        inlet = self._inlets[wanted.topic]
+    def _hear(self, stage: str, wanted: Input, tick: Tick) -> list[Any]:
+        inlet = self._inlets[stage, wanted.topic]
+        if isinstance(inlet, Mailbox):
+            return inlet.take()
         if wanted.earlier:
             return tick.earlier_frames(inlet)
         return tick.this_frame(
@@ -63,13 +90,19 @@ class StageNode:
 
     def _send(self, topic: str, message: Any) -> None:
         self._reserve_s = getattr(message, "reserve_s", self._reserve_s)
+        for mailbox in self._mailboxes[topic]:
+            mailbox.put(message)
         if isinstance(message, Poses):
             quality, message = message.quality, message.to_wire()
             self._node.status.quality = (
                 f"{quality.effort}, {quality.particles} particles, {quality.labels} labels"
             )
-        self._outlets[topic].send(message)
+        if topic in self._outlets:
+            self._outlets[topic].send(message)
 
 
 def serve(node: Node) -> None:
+    # A stage that is starved drops frames; a decoder that is starved falls ever further behind.
+    if node.plan.crowded and hasattr(os, "nice"):
+        os.nice(_BELOW_CAPTURE)
     StageNode(node).serve()

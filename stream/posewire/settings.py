@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from posewire.core import limits
 from posewire.core.errors import SettingsError
 from posewire.core.quality import Effort, Quality
 
 Likelihood = Literal["network", "silhouette", "colour", "boosted", "none"]
+Provider = Literal["cpu", "cuda", "tensorrt", "openvino", "coreml"]
 _SIDE = {"ge": 0, "le": limits.FRAME_SIDE_PX}
 
 
@@ -58,6 +60,7 @@ class Foreground(Section, frozen=True):
     detector_model: Annotated[
         str, about("A detector from the training tools, in place of ours.")
     ] = ""
+    provider: Annotated[Provider, about("What onnxruntime runs the detector on.")] = "cpu"
     detector_period_s: Annotated[
         float, about("Time between the detector's scans of one place.", gt=0, le=60)
     ] = 0.5
@@ -144,6 +147,7 @@ class Articulation(Section, frozen=True):
     parts_model: Annotated[
         str, about("A part network from the training tools, in place of ours.")
     ] = ""
+    provider: Annotated[Provider, about("What onnxruntime runs the part networks on.")] = "cpu"
     priors: Annotated[str, about("Body priors from the fitting tool, in place of ours.")] = ""
     model: CustomModel = CustomModel()
 
@@ -259,6 +263,15 @@ class Settings(Section, frozen=True):
             flow=bool(self.condensation.evidence),
             effort=self.articulation.effort,
             makers_model=bool(self.articulation.model.path),
+        )
+
+    @property
+    def on_the_cpu(self) -> "Settings":
+        """For a process that will fork: an accelerator's driver does not survive that."""
+        return replace(
+            self,
+            foreground=replace(self.foreground, provider="cpu"),
+            articulation=replace(self.articulation, provider="cpu"),
         )
 
     @property

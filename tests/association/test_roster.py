@@ -13,6 +13,7 @@ from posewire.core.boxes import overlaps, stacked
 from posewire.core.looks import NO_MASK, describe, describe_boxes
 from posewire.core.messages import IDENTITY, MODES, Frame, Parts, Proposals, Sighting
 from posewire.core.standing import standing_in
+from posewire.core.validation import checked
 from posewire.settings import Settings
 
 RED, BLUE, GREEN = (30, 30, 200), (200, 60, 30), (60, 170, 60)
@@ -24,6 +25,7 @@ class Body(NamedTuple):
     colour: tuple = RED
     odds: float = CLEAR  # what a look at it comes to
     novelty: float = 1.0
+    agitation: float = np.inf
 
     @property
     def box(self):
@@ -33,8 +35,9 @@ class Body(NamedTuple):
 class Script:
     """Plays foreground and articulation: it proposes every body, and a look finds the nearest."""
 
-    def __init__(self, fps=10):
-        self.stage, self.fps, self.index = AssociationStage(Settings(), print), fps, -1
+    def __init__(self, fps=10, settings=None):
+        self.stage = AssociationStage(checked(settings or {}, Settings), print)
+        self.fps, self.index = fps, -1
         self.delayed, roster = [], self.stage.roster
         neutral = {kind: np.append(each, 0) for kind, each in roster.numbers.weights.items()}
         roster.numbers = replace(roster.numbers, first_weights=neutral)  # proposals add nothing
@@ -47,6 +50,7 @@ class Script:
             box=body.box,
             presence=0.0,
             novelty=body.novelty,
+            agitation=body.agitation,
             look=describe(image, joints, np.ones(17), NO_MASK, body.box),
             modes=modes,
             visibility=np.ones(17),
@@ -105,6 +109,23 @@ def test_someone_clear_is_published_in_their_first_frame_and_ids_count_arrivals(
     assert ids_in(script.repeat(5, Body(500, odds=-6))) == set()
     assert script.show(Body(100)).keys() == {1}
     assert script.show(Body(100), Body(300, BLUE))[2].box[0] == pytest.approx(300)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fps", "agitation", "share"),
+    [
+        ({}, 30, 0.1, 1 / 2),
+        ({}, 30, 3.0, 1),
+        ({}, 15, 0.1, 1),
+        ({"articulation.effort": "fast"}, 30, 0.1, 1 / 3),
+        ({"articulation.effort": "best"}, 30, 0.0, 1),
+        ({"condensation.evidence": []}, 30, 0.1, 1),
+    ],
+)
+def test_flow_stands_in_for_some_looks_at_someone_slow(settings, fps, agitation, share):
+    frames = Script(fps, settings).repeat(36, Body(100, agitation=agitation))
+    assert all(frame[1].sighting for frame in frames[:4])
+    assert np.mean([frame[1].sighting is not None for frame in frames[6:]]) == pytest.approx(share)
 
 
 def test_a_false_proposal_leaves_nothing_behind():

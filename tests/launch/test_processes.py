@@ -18,6 +18,7 @@ from tools.processes import (
     first_where,
     free_endpoint,
     free_port,
+    node_of,
     posewire,
     publishing,
     started,
@@ -38,8 +39,10 @@ def in_one_process(clip, settings=None):
     [{}, {"association.method": "jpda", "condensation.dynamics": "gait", "articulation.crops": 2}],
     ids=["default", "other"],
 )
-def test_the_five_processes_and_tracker_agree_on_every_frame(clip, settings):
-    messages = tracked(clip, *(f"--set={key}={value}" for key, value in settings.items()))
+@pytest.mark.parametrize("stages", ["auto", "apart"])
+def test_the_processes_and_tracker_agree_on_every_frame(clip, settings, stages):
+    given = settings | {"run.stages": stages}
+    messages = tracked(clip, *(f"--set={key}={value}" for key, value in given.items()))
     assert [(message["frame"], round(message["time_ns"] * 30e-9)) for message in messages] == [
         (index, index) for index in range(45)
     ]
@@ -133,6 +136,18 @@ def test_a_budget_that_cannot_be_met_warns_once_and_the_stream_goes_on():
     assert last["people"]
 
 
+def test_cameras_that_share_a_process_each_still_report_five_nodes(clip, tmp_path):
+    site = tmp_path / "site.toml"
+    site.write_text(f"run.source = '{clip}'\nrun.stages = 'together'\n" + "[[cameras]]\n" * 2)
+    options = "--launch", site, "--live", "--loop", "--headless"
+    with publishing("track", *options) as (run, subscriber):
+        assert len(run.children()) == 4
+        node_of(run, "condensation", "cam1").kill()
+        first_where(subscriber, lambda poses: any(each.id > 10**6 for each in poses.people))
+        table = posewire("top", run.cmdline()[-1], "--seconds", 2).stdout
+    assert all(table.count(node) >= 2 for node in NODES)
+
+
 def test_listen_top_and_replay(clip, tmp_path):
     endpoint, recording = free_endpoint(), tmp_path / "poses.jsonl"
     with (
@@ -167,6 +182,7 @@ def test_listen_top_and_replay(clip, tmp_path):
         (["demo", "--set", "articulation.model.path=junk.png"], 1, "not an ONNX model"),
         (["demo", "--out", "junk.png"], 1, "--force"),
         (["demo", "--out", "poses.xyz"], 2, ".jsonl"),
+        (["demo", "--set", "foreground.provider=tensorrt"], 2, "another build"),
         (["demo", "--nonsense"], 2, "--nonsense"),
         (["track", "demo://", "--live", "--set", "association.method=flow"], 2, "whole file"),
         (["node", "capture", "--set", "bus.hosts.capture=192.0.2.1"], 2, "bus.keys"),

@@ -12,7 +12,7 @@ from posewire.runtime.bus import sockets
 def ends():
     with zmq.Context() as context:
         outlet = sockets.Outlet(context, "feedback", "inproc://feedback")
-        inlet = sockets.Inlet(context, "feedback", "inproc://feedback", "reader", lambda: None)
+        inlet = sockets.Inlet(context, "feedback", "inproc://feedback", ("reader",), lambda: None)
         outlet.await_subscribers({"reader"}, lambda: None)
         yield (
             lambda frame: outlet.send(

@@ -6,6 +6,7 @@ import itertools
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -177,11 +178,15 @@ def cameras(shared: Path, scratch: Path) -> None:
         cv2.resize(image, (640, 480))
         for image in read_video(shared / "data" / "clips" / "tfjs_pose_1.mp4")[0]
     ]
-    video = write_video(scratch / "video.mp4", frames, 15)
-    for count in (4, 12, 20):
+    video = write_video(scratch / "video.mp4", frames := frames + frames[::-1], 15)
+    for count in (each * psutil.cpu_count() for each in (8, 12, 20)):
         (scratch / "site.toml").write_text(f"run.source = '{video}'\n" + "[[cameras]]\n" * count)
+        messages = heard("--launch", scratch / "site.toml", "--effort", "fast")
+        served = Counter(message["camera"] for message in messages).values()
         print(
             f"{count} cameras on {psutil.cpu_count()} cores: "
-            f"{_punctual(heard('--launch', scratch / 'site.toml'), 67, count * len(frames))}",
+            f"{_punctual(messages, 67, count * len(frames))}; 99 % of those published within "
+            f"{np.percentile([message['delay_ms'] for message in messages], 99):.0f} ms; "
+            f"each got {min(served)} to {max(served)} of {len(frames)} frames",
             flush=True,
         )

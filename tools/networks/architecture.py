@@ -8,7 +8,6 @@ from torch.nn import functional
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 JOINTS = 17
 WIDTH = 96
-PIXEL_MEAN, PIXEL_SPREAD = 114.0, 58
 
 
 def convolution(inputs: int, outputs: int, kernel: int = 1, *, relu: bool = True) -> nn.Sequential:
@@ -83,7 +82,7 @@ class Trunk(nn.Module):
         return self
 
     def encode(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        at8 = self.down[0](self.stem((pixels - PIXEL_MEAN) * (1 / PIXEL_SPREAD)))
+        at8 = self.down[0](self.stem((pixels - 114.0) * (1 / 58)))
         at16 = self.down[1](at8)
         return at8, at16, self.down[2](at16)
 

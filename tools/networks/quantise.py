@@ -23,7 +23,6 @@ from posewire.networks.session import planes
 from tools.networks import corpus as corpora
 from tools.networks.balance import even_out_channels, round_weights
 from tools.networks.streamline import streamline
-from tools.networks.train import TASKS
 
 # Steps in the outputs would shake joints and tie peaks.
 _PRECISE = "/cells/|/facts/|/facing/|^/Add"
@@ -64,6 +63,8 @@ def quantise(source: Path, out: Path, samples: list[np.ndarray]) -> None:
 
 
 def main(run: Path, out: Path, names: list[str], sets: Path = corpora.SETS) -> None:
+    from tools.networks.train import TASKS  # PyTorch, which the rest does without
+
     logging.disable(logging.WARNING)
     corpus = corpora.load(sets, run, run, run)
     for name in names:

@@ -5,8 +5,6 @@ import onnx
 from onnx.helper import make_node, make_tensor_value_info
 from onnx.numpy_helper import from_array, to_array
 
-from tools.networks.architecture import PIXEL_MEAN, PIXEL_SPREAD
-
 _CHANNELS_FIRST, _CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
 
 
@@ -65,6 +63,7 @@ def _take_bytes(editor: _Editor) -> None:
     while chain[-1].op_type != "Conv":
         chain.append(editor.readers[chain[-1].output[0]])
     first, rounding = chain[-1], editor.readers[chain[-1].output[0]]
+    mean, scale = (to_array(editor.stored[node.input[1]]) for node in chain[:2])
     given = editor.graph.input[0]
     sides = [each.dim_param or each.dim_value for each in given.type.tensor_type.shape.dim[2:]]
     given.CopyFrom(make_tensor_value_info("pixels", onnx.TensorProto.UINT8, [1, *sides, 3]))
@@ -72,8 +71,8 @@ def _take_bytes(editor: _Editor) -> None:
     cells = editor.add(
         "DequantizeLinear",
         editor.add("Transpose", cells, perm=_CHANNELS_FIRST),
-        editor.constant(np.float32(1 / PIXEL_SPREAD)),
-        editor.constant(np.uint8(PIXEL_MEAN)),
+        editor.constant(scale),
+        editor.constant(mean.astype(np.uint8)),
     )
     for name in (each for source in first.input[1:] for each in editor.stored_behind(source)):
         values = to_array(editor.stored[name])

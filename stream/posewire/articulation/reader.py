@@ -26,12 +26,13 @@ _ARMS = ELBOWS + WRISTS
 
 class Reader:
     def __init__(self, settings: Articulation) -> None:
+        provider = settings.provider
         own = Path(settings.parts_model) if settings.parts_model else None
         self.networks: dict[NetworkKind, PartNetwork] = {
-            "light": PartNetwork(own or LIGHT),
-            "full": PartNetwork(own or (LIGHT if settings.effort == "fast" else FULL)),
+            "light": PartNetwork(own or LIGHT, provider),
+            "full": PartNetwork(own or (LIGHT if settings.effort == "fast" else FULL), provider),
         }
-        self.makers = MakersModel(settings.model) if settings.model.path else None
+        self.makers = MakersModel(settings.model, provider) if settings.model.path else None
         self._turns = settings.on_joints  # the tree of limbs has angles of its own
 
     def kind_of(self, wanted: NetworkKind) -> NetworkKind:

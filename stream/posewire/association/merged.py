@@ -39,5 +39,6 @@ def split(found: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarr
                 for person in pair
                 if union[person].max() < _OWN or union[person].argmax() == m
             ]
-    boxes, sources, owners = ([piece[n] for own in pieces for piece in own] for n in range(3))
-    return stacked(boxes), np.array(sources, int), np.array(owners, int)
+    kept = [piece for own in pieces for piece in own]
+    sources, owners = np.array([piece[1:] for piece in kept], int).reshape(-1, 2).T
+    return stacked([piece[0] for piece in kept]), sources, owners

@@ -56,7 +56,7 @@ class ForegroundStage:
             read_detections(self._settings.detections) if self._settings.detections else None
         )
         self._detector = (
-            Detector(self._settings.detector_model)
+            Detector(self._settings.detector_model, self._settings.provider)
             if self._settings.detector and self._given is None
             else None
         )

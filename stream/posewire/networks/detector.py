@@ -67,8 +67,8 @@ def _spans(side: int, zoom: float, longest: int, overlap: int) -> list[tuple[int
 
 
 class Detector:
-    def __init__(self, path: str = "") -> None:
-        self._run = session(Path(path) if path else MODELS / "detector.onnx")
+    def __init__(self, path: str = "", provider: str = "cpu") -> None:
+        self._run = session(Path(path) if path else MODELS / "detector.onnx", provider)
         if self._run.output_shapes((64, 32)) != [(1, 5, 4, 8)]:
             raise PosewireError(f"{path} is not a posewire detector")
 

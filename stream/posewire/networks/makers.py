@@ -19,9 +19,9 @@ _FLOOR = 0.001
 class MakersModel:
     """It gives Gaussian bumps of height up to 1, or SimCC's scores along x and along y."""
 
-    def __init__(self, model: CustomModel) -> None:
+    def __init__(self, model: CustomModel, provider: str = "cpu") -> None:
         path = fetched(model.path) if model.path in MAKERS_MODELS else Path(model.path)
-        self._run = session(path)
+        self._run = session(path, provider)
         self._mean, self._std = np.array([model.mean, model.std], np.float32)[:, :, None, None]
         self.size = self._run.input_size or model.size
         shapes = self._run.output_shapes(self.size)

@@ -42,8 +42,8 @@ def _box_in_frame(corners: list[float], cell_to_frame: np.ndarray) -> np.ndarray
 class PartNetwork:
     """One from the training tools, of any size."""
 
-    def __init__(self, path: Path) -> None:
-        self._run = session(path)
+    def __init__(self, path: Path, provider: str = "cpu") -> None:
+        self._run = session(path, provider)
         self.size = self._run.input_size or LIGHT_SIZE
         self.shape = self.size[1] // _STRIDE, self.size[0] // _STRIDE  # of a heatmap
         maps = (1, JOINTS + 1, *self.shape)

@@ -1,4 +1,4 @@
-"""Runs an ONNX model on one thread."""
+"""Runs an ONNX model on one thread, or on an accelerator."""
 
 from functools import cache
 from pathlib import Path
@@ -7,7 +7,15 @@ import numpy as np
 import onnxruntime
 
 from posewire.core.compiled import kernel
-from posewire.core.errors import PosewireError
+from posewire.core.errors import PosewireError, SettingsError
+
+_PROVIDERS = {
+    "cpu": "CPUExecutionProvider",
+    "cuda": "CUDAExecutionProvider",
+    "tensorrt": "TensorrtExecutionProvider",
+    "openvino": "OpenVINOExecutionProvider",
+    "coreml": "CoreMLExecutionProvider",
+}
 
 
 @kernel
@@ -20,8 +28,18 @@ def planes(image: np.ndarray) -> np.ndarray:
     return out.reshape(1, 3, image.shape[0], image.shape[1])
 
 
+def check_provider(provider: str) -> None:
+    present = onnxruntime.get_available_providers()
+    if _PROVIDERS[provider] not in present:
+        others = ", ".join(short for short, name in _PROVIDERS.items() if name in present)
+        raise SettingsError(
+            f"the provider {provider} needs another build of onnxruntime; this one has {others}"
+        )
+
+
 class Session:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, provider: str) -> None:
+        check_provider(provider)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
@@ -29,9 +47,11 @@ class Session:
             raise PosewireError(f"there is no model file {path}")
         self.path = path
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(path, options, [_PROVIDERS[provider]])
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise PosewireError(f"{path} is not an ONNX model that can be run: {error}") from None
+        if _PROVIDERS[provider] not in self._session.get_providers():  # it fell back on the CPU
+            raise PosewireError(f"the provider {provider} did not start; check its drivers")
         first = self._session.get_inputs()[0]
         self._input, self._takes_bytes = first.name, first.type == "tensor(uint8)"
         sides = first.shape[1:3] if self._takes_bytes else first.shape[2:]
@@ -59,6 +79,6 @@ class Session:
 
 
 @cache
-def session(path: Path) -> Session:
+def session(path: Path, provider: str = "cpu") -> Session:
     """Sessions hold no state, so trackers in one process share them."""
-    return Session(path)
+    return Session(path, provider)

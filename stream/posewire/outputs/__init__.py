@@ -4,7 +4,6 @@ from pathlib import Path
 
 from posewire.core.errors import SettingsError
 from posewire.outputs.base import Output
-from posewire.outputs.bvh import Bvh
 from posewire.outputs.openpose import OpenPose
 from posewire.outputs.osc import Osc, options_of
 from posewire.outputs.pictures import AnnotatedPicture
@@ -19,7 +18,6 @@ BY_ENDING: dict[str, type[Output]] = {
     ".csv": Csv,
     ".txt": MotChallenge,
     ".openpose": OpenPose,
-    ".bvh": Bvh,
     **dict.fromkeys(CONTAINERS, AnnotatedVideo),
     **dict.fromkeys((".jpg", ".jpeg", ".png"), AnnotatedPicture),
 }
@@ -37,13 +35,17 @@ def output_kind(target: str) -> type[Output]:
 
         namespace_of(target)
         return Ros2Output
+    if ending == ".bvh":
+        from posewire.outputs.bvh import Bvh  # SciPy's rotations take long to import
+
+        return Bvh
     if ending == ".mcap":
         from posewire.outputs.bag import BagOutput  # needs an extra
 
         return BagOutput
     if ending not in BY_ENDING:
         raise SettingsError(
-            f"an output must be -, osc://HOST:PORT, ros2://, or end in {', '.join(BY_ENDING)} "
-            f"or .mcap; {target} does not"
+            f"an output must be -, osc://HOST:PORT, ros2://, or end in {', '.join(BY_ENDING)}, "
+            f".bvh or .mcap; {target} does not"
         )
     return BY_ENDING[ending]

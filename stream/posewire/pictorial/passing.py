@@ -15,7 +15,7 @@ from posewire.core.compiled import inlined, internal, kernel
 _TILE = 2048  # elements: a tile's taps all run while it is in the first-level cache
 _LONG_RUN = 120
 # Numba would compile a function afresh for each plain integer that it is called with.
-_UP, _DOWN = np.int64(1), np.int64(-1)
+_UP, _DOWN = np.array([1, -1])
 _TURNING, _SHIFTING, _EVERY_AXIS = np.array([(0, 2), (2, 4), (0, 4)])  # ranges of axes
 
 

@@ -35,7 +35,7 @@ class Publisher:
         self._camera, self._run, self._best = settings.capture.name, run, settings.best_quality
         self._warn, self._cores, self._watched = warn, cores, watched
         self._controller = BudgetController(self._best)
-        self._labels = labels_a_part(settings.articulation, self._controller.ladder)
+        self._labels = labels_a_part(settings.on_the_cpu.articulation, self._controller.ladder)
         self._own_s, self._warned = 0.001, False
         self._tracks: Tracks | None = None
 

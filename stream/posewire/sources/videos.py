@@ -19,7 +19,7 @@ VIDEO_ENDINGS = (
 )
 _TEXT_FORMATS = ("tty", "bin", "xbin", "idf", "adf")  # FFmpeg would film their characters
 _PICTURE_BRANDS = ("heic", "heix", "mif1", "avif")
-_DECODING_THREADS = 4
+_DECODING_THREADS, _ONE_THREAD_PX = 4, 1280 * 720  # threads cost more than small frames do
 _RESTART_S = 1.0  # a clock that goes back by more has started again, as in joined recordings
 
 
@@ -85,7 +85,9 @@ class Video(Source):
     def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
         origin_s, period_s = self._origin_s or 0.0, 1 / self.fps
         with self._opened() as (container, stream):
-            stream.thread_type, stream.codec_context.thread_count = "AUTO", _DECODING_THREADS
+            large = stream.width * stream.height > _ONE_THREAD_PX
+            stream.thread_type = "AUTO"
+            stream.codec_context.thread_count = _DECODING_THREADS if large else 1
             if first and self._origin_s is not None:
                 container.seek(round((origin_s + first * period_s) * av.time_base))
             display, time_s = ffmpeg.Display(stream), -period_s

@@ -65,6 +65,20 @@ def waiting(socket: zmq.Socket) -> list[bytes]:
     return messages
 
 
+class Mailbox:
+    """Both ends, for a topic between two stages in one process."""
+
+    def __init__(self) -> None:
+        self._held: list[Any] = []
+
+    def put(self, message: Any) -> None:
+        self._held.append(message)
+
+    def take(self) -> list[Any]:
+        due, self._held = self._held, []
+        return due
+
+
 class Outlet:
     def __init__(
         self, context: zmq.Context, topic: str, endpoint: str, key_folder: str = ""
@@ -96,7 +110,7 @@ class Inlet:
         context: zmq.Context,
         topic: str,
         endpoint: str,
-        name: str,
+        names: tuple[str, ...],
         check: Callable[[], None],
         key_folder: str = "",
     ) -> None:
@@ -114,7 +128,8 @@ class Inlet:
             if key_folder:
                 keys.join(self.socket, key_folder)
         self.socket.subscribe(b"")
-        self.socket.subscribe(_NAME_MARK + name.encode())
+        for name in names:
+            self.socket.subscribe(_NAME_MARK + name.encode())
         self.socket.connect(endpoint)
 
     def mute(self) -> None:

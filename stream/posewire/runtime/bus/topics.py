@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from posewire.core.camera import FrameInfo
 from posewire.core.messages import Feedback, Parts, Proposals, Requests, Tracks
@@ -36,7 +37,7 @@ class Control(Struct):
 
 
 class Status(Struct):
-    """A node's health. The first says that it is warm."""
+    """A node's health."""
 
     camera: str
     node: str
@@ -48,10 +49,18 @@ class Status(Struct):
     malformed: int = 0  # messages
     busy_s: float = 0.0  # on the present frame: this tells hung from idle
     restarts: int = 0
+    warm: bool = False  # a stage has rehearsed
     quality: str = ""
     warning: str = ""
     error: str = ""
     usage: bool = False  # the error is in the settings
+    roles_ms: dict[str, float] = {}  # `step_ms` of each node that its process stands for
+
+    def by_role(self) -> list["Status"]:
+        return [
+            replace(self, node=role, step_ms=step_ms, roles_ms={})
+            for role, step_ms in self.roles_ms.items()
+        ]
 
 
 class Topic(NamedTuple):
@@ -60,8 +69,8 @@ class Topic(NamedTuple):
     subscribers: tuple[str, ...]  # outputs join these
 
 
-def _between_stages(name: str, kind: type | None, *others: str) -> Topic:
-    return Topic(kind, publisher_of(name), (*others, *subscribers_of(name)))
+def _between_stages(name: str, kind: type | None) -> Topic:
+    return Topic(kind, publisher_of(name), subscribers_of(name))
 
 
 TOPICS = {
@@ -69,7 +78,7 @@ TOPICS = {
     "proposals": _between_stages("proposals", Proposals),
     "tracks": _between_stages("tracks", Tracks),
     "parts": _between_stages("parts", Parts),
-    "feedback": _between_stages("feedback", Feedback, "capture"),
+    "feedback": _between_stages("feedback", Feedback),
     "requests": _between_stages("requests", Requests),
     "poses": _between_stages("poses", None),
     "status": Topic(list[Status], "launcher", ()),
