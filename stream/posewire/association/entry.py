@@ -47,6 +47,7 @@ class Entry:
     approach: float = 0.0
     doubt: float = 0.0  # of their position, in their sizes
     covered: float = 0.0
+    touching: bool = False  # someone else, in front or behind
     velocities: deque[tuple[float, np.ndarray]] = field(default_factory=deque)  # recent, by time
     observation: Observation | None = None  # the last
 

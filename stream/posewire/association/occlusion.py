@@ -3,7 +3,7 @@
 import numpy as np
 
 from posewire.association.entry import Entry
-from posewire.core.boxes import overlap, stacked
+from posewire.core.boxes import overlap, overlaps, stacked
 from posewire.core.compiled import kernel
 
 _LEVEL = 0.02  # heights: of two whose feet are as level as this, either may be in front
@@ -32,8 +32,12 @@ def covered(boxes: np.ndarray, solid: np.ndarray, frame_height: int) -> np.ndarr
 
 
 def cover(entries: list[Entry], frame_height: int) -> None:
-    """Sets each one's `covered`. Only those who are published hide anybody."""
-    solid = np.array([each.published for each in entries], bool)
-    shares = covered(stacked([each.box for each in entries]), solid, frame_height)
-    for entry, share in zip(entries, shares.tolist(), strict=True):
-        entry.covered = share
+    """Sets each one's `covered` and `touching`. Only those who are published hide anybody."""
+    if len(entries) == 1:
+        entries[0].covered, entries[0].touching = 0.0, False
+        return
+    boxes = stacked([each.box for each in entries])
+    shares = covered(boxes, np.array([each.published for each in entries], bool), frame_height)
+    touched = (overlaps(boxes, boxes)[0] > 0).sum(1) > 1
+    for entry, share, touching in zip(entries, shares.tolist(), touched.tolist(), strict=True):
+        entry.covered, entry.touching = share, touching

@@ -16,7 +16,6 @@ _RETRY_S = 0.06  # between looks for someone who was not found
 _REST_S = 0.12  # between looks at someone who is still, and in the background
 # How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
 _UNWATCHED = {"fast": (0.12, 0.075), "balanced": (0.06, 0.05), "best": (0.0, 0.0)}
-_IN_THE_CLEAR = 0.15  # the share of someone that is covered
 _SETTLED = 4  # looks, by which it is known which way someone faces
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
@@ -33,7 +32,7 @@ class Proposal(NamedTuple):
 def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
     farthest, longest_s = _UNWATCHED[quality.effort]
     last = entry.observation and entry.observation.sighting
-    if not (last and quality.flow) or entry.covered > _IN_THE_CLEAR or entry.looks < _SETTLED:
+    if not (last and quality.flow) or entry.touching or entry.looks < _SETTLED:
         return False
     return waited_s < longest_s and last.agitation * waited_s < farthest
 
