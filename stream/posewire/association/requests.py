@@ -12,6 +12,7 @@ from posewire.core.messages import Proposals, Request
 from posewire.core.quality import Quality
 
 CROWD = 3  # more people than this
+STILL = 0.15  # sizes a second
 _RETRY_S = 0.06  # between looks for someone who was not found
 _REST_S = 0.12  # between looks at someone who is still, and in the background
 # How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
@@ -49,7 +50,7 @@ def _need(entry: Entry, now_s: float, largest: float, quality: Quality) -> float
         return 0.0
     size = longer_side(entry.box)
     speed = math.hypot(*entry.velocity.tolist()) / size
-    if size < 0.6 * largest and speed < 0.15 and waited_s < _REST_S:
+    if size < 0.6 * largest and speed < STILL and waited_s < _REST_S:
         return 0.0
     return min(waited_s, 1.0) * (1 + speed + size / largest) + 1e-6
 

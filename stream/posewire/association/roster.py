@@ -13,7 +13,8 @@ from posewire.association.appearance import Appearance
 from posewire.association.entry import Entry, State
 from posewire.association.evidence import Observation, logit, sigmoid
 from posewire.association.numbers import Numbers
-from posewire.core.boxes import leaving, overlap, share_in_view
+from posewire.association.requests import STILL
+from posewire.core.boxes import leaving, longer_side, overlap, share_in_view
 
 IDS_A_START = 1_000_000
 _MOSTLY_IN_VIEW = 0.85
@@ -146,9 +147,15 @@ class Roster:
         absent_s, lived_s = self.now_s - entry.confirmed_s, entry.confirmed_s - entry.born_s
         if unfound and entry.published and self._may_coast(entry, absent_s, lived_s):
             return State.COASTING
+        if unfound and entry.published and self._walks_out(entry):
+            entry.track = None  # or whoever next comes in there would be taken for them
         # Someone glimpsed is not worth remembering for as long as someone who stayed.
         remembered_s = min(numbers.memory_s, 2 * numbers.search_s + 8 * lived_s)
         return State.LOST if self._before_s - entry.confirmed_s <= remembered_s else State.GONE
+
+    def _walks_out(self, entry: Entry) -> bool:
+        walks = abs(entry.velocity[0]) > STILL * longer_side(entry.box)
+        return walks and leaving(entry.box, entry.velocity, self._size[0])
 
     def _may_coast(self, entry: Entry, absent_s: float, lived_s: float) -> bool:
         return (
