@@ -2,11 +2,13 @@
 
 import contextlib
 import gc
+import signal
 from collections.abc import Callable, Iterator
 
 import cv2
 import zmq
 
+from posewire.core.compiled import cache_is_empty
 from posewire.core.errors import PosewireError
 from posewire.core.messages import Frame, Trajectories
 from posewire.core.pixels import as_bgr
@@ -17,9 +19,10 @@ from posewire.runtime.warm_up import rehearse
 from posewire.settings import Settings
 from posewire.viewer.ports import announcements
 from posewire_launch import terminal
+from posewire_launch.children import PROCESSES, start
 from posewire_launch.forwarder import Forwarder
 from posewire_launch.launchfile import Launch
-from posewire_launch.planning import plan_camera, stages_among
+from posewire_launch.planning import cores, plan_camera, stages_among
 from posewire_launch.supervisor import Supervisor
 from posewire_launch.targets import checked_targets
 from posewire_nodes.plan import Plan
@@ -96,9 +99,27 @@ def run_unattended(
         raise stopped
 
 
+def _compile(stage: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    cv2.setNumThreads(0)
+    rehearse(stage, Settings())
+
+
+def _compile_side_by_side(stages: list[str]) -> None:
+    """Into the cache. At the defaults each kernel has one signature, so the writers agree."""
+    workers = [PROCESSES.Process(target=_compile, args=(each,), daemon=True) for each in stages]
+    for worker in workers:
+        start(worker)
+    for worker in workers:
+        worker.join()
+
+
 def warm_up(settings: Settings, nodes: tuple[str, ...] | None = None) -> None:
     cv2.setNumThreads(0)  # on frames this small, threads cost more CPU than they save time
     with terminal.if_slow("compiling for this machine; later runs start at once") as step:
+        if cache_is_empty() and cores() > 1:
+            _compile_side_by_side(stages_among(nodes))
         for stage in stages_among(nodes):
             step(stage)
             rehearse(stage, settings.on_the_cpu)

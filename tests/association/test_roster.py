@@ -226,6 +226,17 @@ def test_a_stranger_where_someone_was_lost_does_not_get_their_id():
     assert ids_in(script.repeat(10, Body(100, BLUE))) == {2}
 
 
+def test_someone_who_walks_out_is_not_looked_for_where_they_left():
+    script = Script(fps=30)
+    for x in range(480, 604, 4):
+        script.show(Body(x))
+    script.show()
+    (entry,) = script.stage.roster.entries
+    assert (entry.state, entry.track) == (State.LOST, None)
+    assert ids_in(script.repeat(20, Body(598, BLUE))) == {2}
+    assert ids_in(script.repeat(20, Body(100), Body(598, BLUE))) == {1, 2}
+
+
 def test_someone_in_view_throughout_keeps_their_id_when_the_light_changes():
     script = Script()
     frames = script.repeat(20, Body(100)) + script.repeat(20, Body(100, (250, 250, 250)))

@@ -1,4 +1,19 @@
+import subprocess
+import sys
+
 from posewire.core.compiled import code_key
+
+SIGNATURES = """
+from posewire import Tracker
+from posewire.core.compiled import KERNELS
+Tracker()
+print(max(len(each.signatures) for each in KERNELS))
+"""
+
+
+def test_at_the_defaults_no_kernel_has_two_signatures():
+    """The stages compile side by side, and numba would give both signatures the same file."""
+    assert subprocess.check_output([sys.executable, "-c", SIGNATURES], text=True).strip() == "1"
 
 
 def test_the_kernels_cache_is_keyed_on_every_file_of_the_package(tmp_path):

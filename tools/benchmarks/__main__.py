@@ -11,9 +11,9 @@ from pathlib import Path
 import typer
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-SPEED = ("peers", "idle", "overhead", "live", "scale", "start")
+SPEED = ("peers", "idle", "processes", "files", "live", "scale", "start")
 MODULES = {
-    "speed": ("peers", "idle", "overhead", "association"),
+    "speed": ("peers", "idle", "processes", "files", "association"),
     "live": ("live", "scale", "start", "budgets", "cameras"),
     "accuracy": ("poses", "identities", "methods", "likelihoods", "evidence", "clips"),
     "identities": ("demo_ids", "pixel_methods"),

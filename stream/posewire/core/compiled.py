@@ -38,6 +38,12 @@ def _cache_folder() -> str:
     )
 
 
+def cache_is_empty() -> bool:
+    """And can be written, or the folder would not have been made."""
+    folder = Path(_cache_folder())
+    return folder.is_dir() and not any(folder.rglob("*.nbi"))
+
+
 def kernel(function: Function) -> Function:
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
     config: Any = numba.config
