@@ -33,6 +33,7 @@ SETS = {
 }
 KINDS = ("light", "full")
 LONGER_SIDE_PX = 384
+FILMINGS = 3  # of each picture, differently degraded
 FALSE_PICTURES = 0.015  # the share of pictures with nobody in which someone may be confirmed
 # The shares of looks at real people that may fall below each threshold.
 DISMISSED, GLIMPSED, LOST = 0.04, 0.01, 0.09
@@ -161,7 +162,7 @@ def main(
     out: Path, labels: Path, images: Path, detector_model: str = "", parts_model: str = ""
 ) -> None:
     cv2.setNumThreads(0)
-    scenes = list(held_out_scenes(labels, images))
+    scenes = FILMINGS * list(held_out_scenes(labels, images))
     reader = Reader(Articulation(parts_model=parts_model))
     fitted.save(out, fit(gather(scenes, Detector(detector_model), reader), scenes))
 

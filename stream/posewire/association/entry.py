@@ -28,7 +28,8 @@ class Entry:
     stint: int = 0
     score: float = 0.0  # log-odds that this is a person
     latest: float = 0.0  # what the last new look came to; the score follows it
-    backing: float = 0.0  # what the proposal that found them is still worth
+    proposal: float | None = None  # the detector's last score for a candidate
+    backing: float = 0.0  # what that is still worth
     looks: float = 0.0  # how many new ones the score rests on
     sameness: float = math.inf  # log-odds that this is still whoever first had the id
     appearance: Appearance = field(default_factory=Appearance)

@@ -21,7 +21,8 @@ class Observation:
     box: np.ndarray
     odds: float
     look: np.ndarray
-    backing: float = 0.0  # what the proposal that led to it adds
+    proposal: float | None = None  # the detector's last score there, for someone not yet known
+    backing: float = 0.0  # what that adds
     novelty: float = 1.0
     asker: int = -1  # the track whose crop gave it
     clear: float = 1.0  # the share of it that nobody hides
@@ -51,7 +52,7 @@ def features(sighting: Sighting, frame_size: tuple[int, int]) -> list[float]:
 def odds_of(
     sighting: Sighting, frame_size: tuple[int, int], numbers: Numbers, proposal: float | None = None
 ) -> float:
-    """A first look is weighed with the detector's score for the `proposal` that led to it."""
+    """A look at a candidate is weighed with the detector's score for them, the `proposal`."""
     # Someone blurred shows no joints either; but they move, and are not at the frame's side.
     if sighting.visibility.sum() < numbers.fewest_joints and (
         sighting.novelty < 1 or cut_at_one_side(sighting.box, frame_size[0])

@@ -8,7 +8,7 @@ from posewire.association.evidence import Observation, logit, odds_of
 from posewire.association.numbers import Numbers
 from posewire.association.requests import Queue
 from posewire.association.roster import Roster
-from posewire.core.boxes import cut_at_one_side, overlaps, shifted, stacked
+from posewire.core.boxes import cut_at_one_side, overlap, overlaps, shifted, stacked
 from posewire.core.messages import Frame, Parts, Proposals
 
 _UNSURE = 0.8  # how clear a box is that may hold only part of someone, or some of two
@@ -20,6 +20,12 @@ def _judge_clearness(observations: list[Observation], size: tuple[int, int]) -> 
     for each, covered in zip(observations, shares.tolist(), strict=True):
         sure = _UNSURE if cut_at_one_side(each.box, size[0]) else 1.0
         each.clear = min(each.clear, sure * (1 - covered))
+
+
+def _doubt_as_a_piece(box: np.ndarray, roster: Roster) -> float:
+    others = (each for each in roster.entries if each.state is State.CONFIRMED and not each.missed)
+    inside = max((overlap(box, each.box)[1] for each in others), default=0.0)
+    return roster.numbers.within_another * inside**2
 
 
 def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> list[Observation]:
@@ -41,21 +47,14 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             sighting=sighting,
             frame=parts.frame,
         )
+        seen.proposal = proposal.score if proposal else None
         if asker:
             seen.asker = -1 if asker.track is None else asker.track
-            seen.backing = asker.backing
+            seen.backing, seen.proposal = asker.backing, None if asker.id else asker.proposal
             seen.box = shifted(seen.box, asker.velocity * age_s) if age_s else seen.box
-        elif proposal:
-            seen.backing = odds_of(sighting, frame.size, roster.numbers, proposal.score) - seen.odds
-            others = stacked(
-                [
-                    each.box
-                    for each in roster.entries
-                    if each.state is State.CONFIRMED and not each.missed
-                ]
-            )
-            inside = float(overlaps(seen.box[None], others)[1].max(initial=0))
-            seen.backing -= roster.numbers.within_another * inside**2
+        if seen.proposal is not None:
+            together = odds_of(sighting, frame.size, roster.numbers, seen.proposal)
+            seen.backing = together - seen.odds - _doubt_as_a_piece(seen.box, roster)
         if roster.accepts(seen, asker):
             found.append(seen)
             claims.append(rivals.Claim(seen.box, sighting, asker, fresh=True))

@@ -21,6 +21,7 @@ _SETTLED = 4  # looks, by which it is known which way someone faces
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
 _DISTRUST_S = 1.0  # how long a weak proposal that came to nothing is not tried again
+_SAME_PLACE = 0.5  # the overlap of a proposal with someone who is followed
 _STRONG, _WEAK = 0.5, 0.35  # the detector's scores
 
 
@@ -63,12 +64,16 @@ class Queue:
         self.asked: dict[int, Proposal] = {}  # by key
 
     def propose(self, found: Proposals, followed: list[Entry], now_s: float) -> None:
-        """Keeps those that are neither someone `followed`, nor lately found empty."""
+        """Keeps those that are neither someone `followed`, nor lately found empty. One of a
+        candidate is the detector's new word on them."""
         self._distrusted = [each for each in self._distrusted if now_s - each.time_s < _DISTRUST_S]
         known = [each.box for each in followed] + [each.box for each in self._pending]
         union, inside = overlaps(found.boxes, stacked(known))
+        for entry, shares in zip(followed, union.T, strict=False):
+            if not entry.id and shares.max() > _SAME_PLACE:
+                entry.proposal = float(found.scores[shares > _SAME_PLACE].max())
         weak = (found.scores < _WEAK)[:, None]
-        explained = ((union > 0.5) | (weak & ((union > 0.3) | (inside > 0.8)))).any(1)
+        explained = ((union > _SAME_PLACE) | (weak & ((union > 0.3) | (inside > 0.8)))).any(1)
         tried = overlaps(found.boxes, stacked([each.box for each in self._distrusted]))[0] > 0.6
         for index in np.flatnonzero(~explained & (~tried.any(1) | (found.scores > _STRONG))):
             self._pending.append(Proposal(now_s, found.boxes[index], float(found.scores[index])))

@@ -64,6 +64,7 @@ class Roster:
             box=observation.box,
             score=odds,
             latest=odds,
+            proposal=observation.proposal,
             backing=observation.backing,
             looks=1.0,
             born_s=self.now_s,
@@ -216,5 +217,5 @@ class Roster:
         self.entries.append(lost)
         entry.id, entry.state, entry.appearance = 0, State.CANDIDATE, Appearance()
         entry.born_s, entry.waiting_since_s, entry.backing = self.now_s, None, 0.0
-        entry.confusable_s = self.now_s
+        entry.confusable_s, entry.proposal = self.now_s, None
         entry.appearance.learn(entry.observation.look)
