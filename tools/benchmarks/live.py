@@ -90,14 +90,11 @@ def live(shared: Path, scratch: Path) -> None:
         messages = heard(
             video, meanwhile=lambda message: stack.close() if message["frame"] >= 150 else None
         )
-    best = [
-        message["frame"]
-        for message in messages
-        if message["frame"] > 150 and message["quality"] == messages[0]["quality"]
-    ]
+    best = [each["frame"] for each in messages if each["quality"] == messages[0]["quality"]]
+    back = min((frame for frame in best if frame > 150), default=525)
     print(
-        "with the load gone after frame 150 of 525, "
-        f"quality was back at its best in frame {min(best, default=None)}",
+        f"after the load, quality was back at its best in {(back - 150) / 30:.1f} s, and stayed "
+        f"there for {sum(frame >= back for frame in best)} of the {525 - back} frames left",
         flush=True,
     )
 

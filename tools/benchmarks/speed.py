@@ -66,14 +66,8 @@ def _to_and_fro(clip: Path, out: Path, count: int, size: tuple[int, int]) -> Pat
 
 
 def _peer_loop(shared: Path, name: str, *arguments: object) -> list[object]:
-    return [
-        sys.executable,
-        "-B",
-        Path(__file__).with_name("peer_loop.py"),
-        shared,
-        name,
-        *arguments,
-    ]
+    script = Path(__file__).with_name("peer_loop.py")
+    return [sys.executable, "-B", script, shared, name, *arguments]
 
 
 def _paced_cpu_ms(*command: object) -> float:

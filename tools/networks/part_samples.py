@@ -15,6 +15,7 @@ from tools.networks.sampler import Sampler
 UNBOUNDED = np.array([-1e6, -1e6, 1e6, 1e6])
 _LEANS = 7 * [0.07] + 4 * [0.25] + [0.55]  # radians
 _QUARTERS = 50 * [0] + 3 * [1, 3] + [2]  # a first look at someone lying down is not yet upright
+_NOBODY_SHARE = 0.22
 _HALF_HEAD = 0.065  # of stature
 
 
@@ -59,15 +60,13 @@ def _facing(person: Person) -> float:
 
 
 class PartSampler(Sampler):
-    def __init__(
-        self, corpus: Corpus, seed: int, size: tuple[int, int], nobody_share: float
-    ) -> None:
+    def __init__(self, corpus: Corpus, seed: int, size: tuple[int, int]) -> None:
         super().__init__(corpus, seed)
-        self.size, self.nobody_share = size, nobody_share
+        self.size = size
         self.unit = size[1] / 128  # the sizes of covers and gaps are given for this height
 
     def __call__(self) -> PartSample:
-        if self.rng.random() < self.nobody_share:
+        if self.rng.random() < _NOBODY_SHARE:
             return self._nobody()
         source = self.pick_source([source.share for source in self.sources])
         while True:

@@ -88,12 +88,12 @@ class Exported(nn.Module):
         return _maps(cells), torch.cat([facts[:, :-1].sigmoid(), _corners(cells), facts[:, -1:]], 1)
 
 
-def task(size: tuple[int, int], batch: int, nobody_share: float) -> Task:
+def task(size: tuple[int, int], batch: int) -> Task:
     return Task(
         size=size,
         batch=batch,
         network=partial(PartNetwork, size),
-        sampler=partial(PartSampler, size=size, nobody_share=nobody_share),
+        sampler=partial(PartSampler, size=size),
         losses=losses,
         validation_samples=partial(validation_samples, size),
         validation_score=validation_score,
@@ -102,4 +102,4 @@ def task(size: tuple[int, int], batch: int, nobody_share: float) -> Task:
     )
 
 
-LIGHT, FULL = task((96, 128), 64, 0.22), task((160, 192), 32, 0.16)
+LIGHT, FULL = task((96, 128), 64), task((160, 192), 32)
