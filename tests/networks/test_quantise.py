@@ -9,7 +9,7 @@ from posewire.core.fitted import MODELS
 from posewire.demo.world import demo_scene
 from posewire.networks.session import planes, session
 from tools.networks.balance import even_out_channels
-from tools.networks.quantise import quantise
+from tools.networks.eight_bits import quantise
 
 PICTURES = [demo_scene((96, 64)).render(time_s)[0] for time_s in np.arange(8) / 2]
 
