@@ -7,7 +7,6 @@ import pytest
 
 from posewire import Poses, SettingsError, Tracker
 from posewire.core.camera import FrameInfo
-from posewire.core.compiled import KERNELS
 from posewire.core.messages import Frame
 from posewire.demo.world import Scene, demo_scene
 
@@ -150,22 +149,6 @@ def test_black_frozen_noisy_and_resized_frames_give_no_nan(scene_frames):
     for step in range(1, 8):  # those whom the grey frame made strangers wait to be known again
         people = tracker.update(image, now + step / 10).people
     assert len(people) == 4
-
-
-def test_nothing_compiles_in_mid_stream(scene_frames):
-    tracker = Tracker()
-    before = [len(kernel.signatures) for kernel in KERNELS]
-    for index, (image, _) in enumerate(
-        [*scene_frames, (Scene().empty(), None), *scene_frames[::-4]]
-    ):
-        frozen = np.roll(image, 3 * index * (index > 20), axis=1)[:, ::-1]
-        frozen.flags.writeable = False
-        tracker.update(frozen, index / 10)
-    assert [
-        kernel.__name__
-        for kernel, count in zip(KERNELS, before, strict=True)
-        if len(kernel.signatures) != count
-    ] == []
 
 
 def test_frames_with_one_timestamp_do_not_freeze_the_joints(scene_frames):

@@ -34,7 +34,7 @@ def find_sticks(
     if likelihood == "network":
         reading = PartNetwork(FULL)(image, box)
         estimate = JointBody().estimate(reading.joints, reading.visibility)
-        alone = heatmap_peaks(estimate.likelihoods, reading.joints)
+        alone = heatmap_peaks(reading.joints.chances, reading.joints)
         return joint_sticks(heaviest(estimate.modes)[:, :2]), joint_sticks(alone)
     body = LimbBody({likelihood: 1.0})
     region = Region(0, image, box, body.grid(box, 0))

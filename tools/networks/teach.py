@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 import typer
 
+from posewire.core.boxes import from_corners
 from posewire.core.posture import flesh_corners, stature
 from posewire.core.skeleton import JOINT_NAMES, JOINTS, MIRRORED
 from posewire.networks.crops import crop_window, cut
@@ -66,7 +67,7 @@ def _round(joints: np.ndarray) -> np.ndarray | None:
     if known.sum() < 9:
         return None
     corners = flesh_corners(joints[:, :2], known, stature(joints[:, :2], known))
-    return np.r_[corners[:2], corners[2:] - corners[:2]]
+    return from_corners(corners)
 
 
 def _turned(points: np.ndarray, size: tuple[int, int], quarters: int) -> np.ndarray:

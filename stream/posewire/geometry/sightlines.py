@@ -61,7 +61,7 @@ def sightlines(
     height_px = np.maximum(np.hypot(*(points[:, FEET] - points[:, HEAD]).T), 1)[:, None]
     margin = _MARGIN * height_px
     cut = (points[..., 1] < margin) | (points[..., 1] > size[1] - margin)
-    cut[:, BEARING] = cut_at_one_side(boxes, size[0])
+    cut[:, BEARING] = [cut_at_one_side(box, size[0]) for box in boxes]
 
     inside = points.clip(0, size)
     rays = calibration.rays(inside.reshape(-1, 2), size).clip(-10, 10)

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from posewire.association import rivals
+from posewire.core.candidates import heaviest
 from posewire.core.looks import describe_boxes
 from posewire.core.messages import (
     IDENTITY,
@@ -22,6 +23,7 @@ from posewire.core.messages import (
     Track,
     Tracks,
 )
+from posewire.core.posture import flesh_corners
 from posewire.core.quality import Quality
 from posewire.core.skeleton import JOINTS
 from posewire.demo.world import demo_scene
@@ -84,18 +86,27 @@ def script(index: int, quality: Quality) -> tuple[Frame, dict[str, list[Any]]]:
         "feedback": [],
         "proposals": [proposals],
         "requests": [
-            Requests(frame=index, looks=looks[: 2 - index], remembered=[], quality=quality)
+            Requests(
+                frame=index,
+                looks=looks[: 2 - index],
+                remembered=[each.key for each in looks],
+                quality=quality,
+            )
         ],
         "parts": [Parts(frame=index, time_ns=frame.time_ns, sightings=sightings)],
         "tracks": [Tracks(frame=index, people=people, motion=IDENTITY, quality=quality)],
     }
 
 
-def _rare_paths_of_association() -> None:
+def _rare_paths(stage: str) -> None:
+    """Those that the script does not take."""
     _, _, (sighting, *_) = _scene()
-    pose = rivals.pose_of(sighting, sighting.box)
-    rivals.sameness(pose, pose, 1.0)
-    rivals.return_borrowed(sighting.modes.copy(), sighting.visibility.copy(), pose, 1.0)
+    if stage == "association":
+        pose = rivals.pose_of(sighting, sighting.box)
+        rivals.sameness(pose, pose, 1.0)
+        rivals.return_borrowed(sighting.modes.copy(), sighting.visibility.copy(), pose, 1.0)
+    elif stage != "foreground":
+        flesh_corners(heaviest(sighting.modes), sighting.visibility > 0, 1.0)
 
 
 _done: set[tuple[int, str, bytes]] = set()
@@ -114,6 +125,5 @@ def rehearse(name: str, settings: Settings) -> None:
         frame, messages = script(index, settings.best_quality)
         for step in (each for each in STEPS if each.stage == name):
             getattr(stage, step.method)(frame, *(messages[each.topic] for each in step.inputs))
-    if name == "association":
-        _rare_paths_of_association()
+    _rare_paths(name)
     _done.add(key)
