@@ -117,7 +117,7 @@ def test_someone_clear_is_published_in_their_first_frame_and_ids_count_arrivals(
         ({}, 30, 0.1, 1 / 2),
         ({}, 30, 3.0, 1),
         ({}, 15, 0.1, 1),
-        ({"articulation.effort": "fast"}, 30, 0.1, 1 / 3),
+        ({"articulation.effort": "fast"}, 30, 3.0, 1 / 2),
         ({"articulation.effort": "best"}, 30, 0.0, 1),
         ({"condensation.evidence": []}, 30, 0.1, 1),
     ],

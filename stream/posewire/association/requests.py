@@ -16,7 +16,7 @@ STILL = 0.15  # sizes a second
 _RETRY_S = 0.06  # between looks for someone who was not found
 _REST_S = 0.12  # between looks at someone who is still, and in the background
 # How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
-_UNWATCHED = {"fast": (0.12, 0.075), "balanced": (0.06, 0.05), "best": (0.0, 0.0)}
+_UNWATCHED, _UNWATCHED_S = {"fast": 0.12, "balanced": 0.06, "best": 0.0}, 0.05
 _SETTLED = 4  # looks, by which it is known which way someone faces
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
@@ -32,11 +32,10 @@ class Proposal(NamedTuple):
 
 
 def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
-    farthest, longest_s = _UNWATCHED[quality.effort]
     last = entry.observation and entry.observation.sighting
     if not (last and quality.flow) or entry.touching or entry.looks < _SETTLED:
         return False
-    return waited_s < longest_s and last.agitation * waited_s < farthest
+    return waited_s < _UNWATCHED_S and last.agitation * waited_s < _UNWATCHED[quality.effort]
 
 
 def _need(entry: Entry, now_s: float, largest: float, quality: Quality) -> float:
