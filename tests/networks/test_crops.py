@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from scipy import special
 
+from posewire.core.skeleton import MIRRORED
+from posewire.demo.world import demo_scene
 from posewire.networks.crops import crop_window, cut, to_frame
 from posewire.networks.heatmaps import sigmoid_bytes, softmax
+from posewire.networks.parts import FULL, PartNetwork
 
 
 @pytest.mark.parametrize("quarters", range(4))
@@ -33,3 +36,16 @@ def test_chances_and_peaks_match_a_softmax(spread):
 def test_a_mask_is_its_sigmoid_to_the_byte():
     logits = np.linspace(-50, 50, 2000, dtype=np.float32).reshape(50, 40)
     np.testing.assert_allclose(sigmoid_bytes(logits), 255 * special.expit(logits), atol=1.01)
+
+
+def test_a_mirrored_reading_is_that_of_the_mirrored_frame_turned_back():
+    image, truth = demo_scene().render(1.0)
+    network, (x, y, width, height) = PartNetwork(FULL), truth.boxes[0]
+    own = network(image, truth.boxes[0], mirrored=True)
+    other = network(image[:, ::-1].copy(), np.array([639 - x - width, y, width, height]))
+    x, y, width, height = other.box
+    np.testing.assert_allclose(own.box, [639 - x - width, y, width, height], atol=1)
+    np.testing.assert_allclose(own.visibility, other.visibility[MIRRORED], atol=0.1)
+    np.testing.assert_allclose(
+        own.joints.chances, other.joints.chances[MIRRORED, :, ::-1], atol=0.03
+    )

@@ -1,6 +1,7 @@
 """Frames one person for the networks, and chooses which of them look."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,10 +41,17 @@ class Reader:
         return "light" if self.networks[wanted].size == LIGHT_SIZE else "full"
 
     def read(
-        self, frame: Frame, box: np.ndarray, quarters: int, kind: NetworkKind, *, fixed: bool
+        self,
+        frame: Frame,
+        box: np.ndarray,
+        quarters: int,
+        kind: NetworkKind,
+        *,
+        fixed: bool,
+        mirrored: bool = False,
     ) -> Reading:
         """Looks a second time if the first crop cut the person, or had them on their side."""
-        network = self.networks[kind]
+        network = partial(self.networks[kind], mirrored=mirrored)
         reading = network(frame.image, box, quarters)
         if self._turns and not quarters and box[2] > _LYING * box[3] and reading.presence < _SURE:
             tries = [reading, *(network(frame.image, box, turn) for turn in (1, 3))]
@@ -79,7 +87,9 @@ class Reader:
         upper = np.arange(len(modes)) <= HIPS[1]
         corners = flesh_corners(heaviest(modes), upper, 1.5 * longer_side(reading.box))
         box = clipped(from_corners(corners), frame.size)
-        close = self.networks["full"](frame.image, box, reading.joints.quarters)
+        close = self.networks["full"](
+            frame.image, box, reading.joints.quarters, mirrored=reading.mirrored
+        )
         logits = reading.joints.logits.copy()
         logits[_ARMS] = (logits[_ARMS] + close.joints.over(reading.joints, _ARMS)) / 2
         return Heatmaps(reading.joints.window, reading.joints.quarters, logits)

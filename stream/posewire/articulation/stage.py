@@ -20,6 +20,7 @@ _GAINS_BY_FULL_PX = 48  # anyone smaller has no detail that the light network wo
 _NEAR = 0.5  # of the frame's shorter side
 _RECENT_S = 0.25  # how long the last box tells where limbs reach
 _SAME_PLACE = 0.5  # the overlap of a request with the last sighting that may answer it
+_STIRS = 0.25  # novelty; anyone stiller would only be shaken by a change of mirror
 _OVERRUN = 1.5  # a look may take this much longer than looks do on average
 
 
@@ -29,6 +30,7 @@ class _Memory:
 
     time_s: float = -math.inf
     quarters: int = 0
+    mirrored: bool = False
     asked: np.ndarray | None = None  # the box
     sighting: Sighting | None = None
     thumbnail: Thumbnail | None = None
@@ -81,7 +83,9 @@ class ArticulationStage:
         if last and overlap(request.box, last.box)[0] > _SAME_PLACE:
             return _copy(last, novelty)
         box, elapsed_s = clipped(request.box, frame.size), self._clock.now_s - memory.time_s
-        reading = None
+        # A mirror image errs differently, so taking turns lets the filter average the two for free.
+        turns = memory.sighting is not None and novelty > _STIRS
+        reading, mirrored = None, memory.mirrored != turns
         if self._reader:
             reading = self._reader.read(
                 frame,
@@ -89,6 +93,7 @@ class ArticulationStage:
                 memory.quarters,
                 kind,
                 fixed=request.fixed,
+                mirrored=mirrored,
             )
             if not request.fixed:
                 if reading.presence < NOBODY:
@@ -105,6 +110,7 @@ class ArticulationStage:
         self._memories[request.key] = _Memory(
             time_s=self._clock.now_s,
             quarters=reading.joints.quarters if reading else 0,
+            mirrored=mirrored,
             asked=request.box,
             sighting=found,
             thumbnail=thumbnail,

@@ -16,6 +16,7 @@ from posewire.networks.session import session
 
 LIGHT, FULL = MODELS / "parts.onnx", MODELS / "parts_full.onnx"
 LIGHT_SIZE = (96, 128)  # width, height
+_MIRRORED_MAPS = np.append(MIRRORED, JOINTS)  # the mask is its own twin
 _STRIDE = 4  # pixels a cell
 _PRESENCE, _CORNERS, _FACING = JOINTS, slice(JOINTS + 1, JOINTS + 5), JOINTS + 5  # in `facts`
 
@@ -26,6 +27,7 @@ class Reading(NamedTuple):
     visibility: np.ndarray  # (17,)
     presence: float  # log-odds that the crop holds a person
     facing: float | None  # log-odds that they face the camera, from a network that tells
+    mirrored: bool  # whether the network was shown the mirror image
     box: np.ndarray
     sharpness: float  # the mean log-probability at the peaks of the eight surest heatmaps
 
@@ -52,18 +54,31 @@ class PartNetwork:
                 f"{path} is not a posewire part network; use articulation.model for other models"
             )
 
-    def __call__(self, image: np.ndarray, box: np.ndarray, quarters: int = 0) -> Reading:
-        window = crop_window(box, quarters=quarters)
-        (maps,), (facts,) = self._run.on_picture(cut(image, window, self.size, quarters))
-        joints, mask = Heatmaps(window, quarters, maps[:JOINTS]), sigmoid_bytes(maps[JOINTS])
+    def _outputs(self, crop: np.ndarray, *, mirrored: bool) -> tuple[np.ndarray, list[float]]:
+        """The maps and the facts; if `mirrored`, as told by the mirror image, and turned back."""
+        (maps,), (facts,) = self._run.on_picture(cv2.flip(crop, 1) if mirrored else crop)
         told = facts.tolist()
+        if mirrored:
+            (left, top, right, bottom), last = told[_CORNERS], self.size[0] - 1
+            told[:JOINTS] = facts[MIRRORED].tolist()
+            told[_CORNERS] = last - right, top, last - left, bottom
+            maps = np.ascontiguousarray(maps[_MIRRORED_MAPS, :, ::-1])
+        return maps, told
+
+    def __call__(
+        self, image: np.ndarray, box: np.ndarray, quarters: int = 0, *, mirrored: bool = False
+    ) -> Reading:
+        window = crop_window(box, quarters=quarters)
+        maps, told = self._outputs(cut(image, window, self.size, quarters), mirrored=mirrored)
+        joints, mask = Heatmaps(window, quarters, maps[:JOINTS]), sigmoid_bytes(maps[JOINTS])
         presence = min(max(told[_PRESENCE], 1e-4), 1 - 1e-4)
         return Reading(
             joints=joints,
             mask=np.rot90(mask, -quarters).copy() if quarters else mask,
-            visibility=facts[:JOINTS].astype(float),
+            visibility=np.array(told[:JOINTS]),
             presence=math.log(presence / (1 - presence)),
             facing=told[_FACING] if len(told) > _FACING else None,
+            mirrored=mirrored,
             box=_box_in_frame(told[_CORNERS], joints.to_frame),
             sharpness=sum(sorted(joints.peaks[:, 2].tolist())[-8:]) / 8,
         )
@@ -71,12 +86,12 @@ class PartNetwork:
     def with_mirror(self, image: np.ndarray, reading: Reading) -> Reading:
         """The reading, with its joints and its facing averaged with those of the mirror image."""
         window, quarters = reading.joints.window, reading.joints.quarters
-        crop = cv2.flip(cut(image, window, self.size, quarters), 1)
-        (maps,), (facts,) = self._run.on_picture(crop)
+        crop = cut(image, window, self.size, quarters)
+        maps, told = self._outputs(crop, mirrored=not reading.mirrored)
         # Probabilities, not logits: where the two disagree, both candidates should live on.
-        both = reading.joints.chances + softmax(maps)[0][MIRRORED, :, ::-1]
+        both = reading.joints.chances + softmax(maps[:JOINTS])[0]
         return reading._replace(
-            joints=Heatmaps(window, quarters, np.log(both, order="C")),
-            visibility=(reading.visibility + facts[MIRRORED]) / 2,
-            facing=None if reading.facing is None else (reading.facing + float(facts[_FACING])) / 2,
+            joints=Heatmaps(window, quarters, np.log(both)),
+            visibility=(reading.visibility + told[:JOINTS]) / 2,
+            facing=None if reading.facing is None else (reading.facing + told[_FACING]) / 2,
         )
