@@ -124,6 +124,7 @@ def warm_up(settings: Settings, nodes: tuple[str, ...] | None = None) -> None:
             step(stage)
             rehearse(stage, settings.on_the_cpu)
     gc.freeze()  # poses pass through this process, and a full collection would hold up several
+    gc.set_threshold(700)  # Python's own: from here on, garbage may hold frames
 
 
 def _frames(plan: Plan) -> int | None:
