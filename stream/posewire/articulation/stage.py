@@ -67,7 +67,7 @@ class ArticulationStage:
                 parts.unfinished = len(asked.looks) - done
                 break
             kind: NetworkKind = "full" if longer_side(request.box) >= full_from_px else "light"
-            if sighting := self._look(frame, request, kind):
+            if sighting := self._look(frame, request, kind, crowd=asked.crowd):
                 parts.sightings.append(sighting)
             else:
                 parts.empty.append(request.key)
@@ -76,7 +76,9 @@ class ArticulationStage:
             self._look_s += 0.1 * (parts.look_s - self._look_s)
         return parts
 
-    def _look(self, frame: Frame, request: Request, kind: NetworkKind) -> Sighting | None:
+    def _look(
+        self, frame: Frame, request: Request, kind: NetworkKind, *, crowd: bool
+    ) -> Sighting | None:
         memory = self._memories.get(request.key) or _Memory()
         novelty = memory.thumbnail.novelty(frame.image) if memory.thumbnail else 1.0
         last = None if novelty or request.fixed or self.finder.learns else memory.sighting
@@ -84,7 +86,8 @@ class ArticulationStage:
             return _copy(last, novelty)
         box, elapsed_s = clipped(request.box, frame.size), self._clock.now_s - memory.time_s
         # A mirror image errs differently, so taking turns lets the filter average the two for free.
-        turns = memory.sighting is not None and novelty > _STIRS
+        # In a crowd, the two may choose different bodies.
+        turns = memory.sighting is not None and novelty > _STIRS and not crowd
         reading, mirrored = None, memory.mirrored != turns
         if self._reader:
             reading = self._reader.read(
