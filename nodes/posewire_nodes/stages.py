@@ -13,7 +13,8 @@ from posewire.runtime.warm_up import rehearse
 from posewire_nodes.frames import Frames, Tick
 from posewire_nodes.node import Node
 
-_BELOW_CAPTURE = 8
+_BELOW_CAPTURE = 8  # niceness; it yields to other programs too, so only on so little of a core:
+_STARVED = 0.25
 
 
 class StageNode:
@@ -103,6 +104,6 @@ class StageNode:
 
 def serve(node: Node) -> None:
     # A stage that is starved drops frames; a decoder that is starved falls ever further behind.
-    if node.plan.crowded and hasattr(os, "nice"):
+    if node.plan.cores < _STARVED and hasattr(os, "nice"):
         os.nice(_BELOW_CAPTURE)
     StageNode(node).serve()

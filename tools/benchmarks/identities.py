@@ -27,7 +27,7 @@ def holders(minutes: float) -> dict[int, Counter]:
 
 
 def pixel_methods(shared: Path, scratch: Path) -> None:
-    for method in ("nearest", "jpda"):
+    for method in ("nearest", "mht", "jpda"):
         track(track_videos(shared), scratch / method, {"association.method": method})
         print_track_scores(shared, scratch / method, f"{method}:")
 
