@@ -9,7 +9,7 @@ from tools.benchmarks.steadiness import wave_lag_frames
 from tools.benchmarks.videos import pose_videos, scorer, stream_name, track
 
 
-@pytest.mark.parametrize(("kind", "floor"), [("single", 66), ("closeup", 55), ("group", 76)])
+@pytest.mark.parametrize(("kind", "floor"), [("single", 68), ("closeup", 55), ("group", 77)])
 def test_poses(kind, floor, shared, tmp_path):
     videos = pose_videos(shared, kind)
     track(videos, tmp_path)
@@ -49,7 +49,7 @@ def test_the_right_number_of_people_from_the_first_frame(name, people, shared, t
 
 
 def test_the_everyday_cases_are_right(shared, tmp_path):
-    """All but the dog, whose score is within a rounding of the threshold."""
+    """All but the dog, which sits so upright that it is taken for a person."""
     folder, faults = shared / "data" / "cases", scorer(shared, "cases").faults
     answers = json.loads((folder / "cases.json").read_text())
     del answers["dog_sitting"]
