@@ -20,7 +20,7 @@ from posewire.sources.base import Warn
 from posewire.sources.clock import SourceClock
 from posewire_nodes.node import Node
 
-_AHEAD = 2  # frames, besides the one that the stages are at; the topic queues no more
+_AHEAD = 2  # frames, besides the one that the stages are at
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 
 

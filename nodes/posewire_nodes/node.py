@@ -73,7 +73,8 @@ class Node:
 
     def outlet(self, topic: str) -> Outlet:
         """On a first start, waits for everyone who should hear it. Open the inlets before this."""
-        outlet = Outlet(self.context, topic, self.plan.endpoints[topic], self.plan.keys)
+        plan = self.plan
+        outlet = Outlet(self.context, topic, plan.endpoints[topic], plan.keys, live=plan.live)
         if not self.restarts:
             outlet.await_subscribers(self.listeners(topic), self.check)
         return outlet

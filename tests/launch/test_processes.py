@@ -12,6 +12,7 @@ from posewire import Tracker
 from posewire.runtime.bus.topics import NODES
 from posewire.sources.videos import Video
 from tests.comparing import assert_same_people
+from tools.benchmarks.videos import write_video
 from tools.processes import (
     PATIENCE_S,
     POSEWIRE,
@@ -47,6 +48,13 @@ def test_the_processes_and_tracker_agree_on_every_frame(clip, settings, stages):
         (index, index) for index in range(45)
     ]
     assert_same_people(messages, in_one_process(clip, settings), 0.002)
+
+
+@pytest.mark.parametrize("stages", ["together", "apart"])
+def test_no_frame_is_lost_however_quickly_they_go(stages, tmp_path):
+    video = write_video(tmp_path / "empty.mp4", [np.zeros((48, 64, 3), np.uint8)] * 3000)
+    messages = tracked(video, f"--set=run.stages={stages}")
+    assert [message["frame"] for message in messages] == list(range(3000))
 
 
 def test_nodes_started_alone_find_each_other(clip, tmp_path):

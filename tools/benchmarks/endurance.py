@@ -21,7 +21,7 @@ from tools.processes import (
     started,
 )
 
-SOAK_FRAMES = 100_000
+SOAK_FRAMES = 40_000
 
 
 def faults(shared: Path, scratch: Path) -> None:

@@ -15,7 +15,8 @@ from posewire.runtime.bus.topics import END, TOPICS
 _NAME_MARK = b"\xff"  # a subscriber says who it is by subscribing to this and its name
 _POLL_MS = 100
 MOST_SILENCES = 1500  # polls for one frame; longer than a launcher waits for a node of its own
-_QUEUE = {"frames": 4, "poses": 10_000}  # messages; the rest keep 64
+_QUEUE = {"frames": 4, "poses": 10_000}  # messages
+_USUAL_QUEUE = 64
 _KEEPALIVE = {
     zmq.TCP_KEEPALIVE: 1,
     zmq.TCP_KEEPALIVE_IDLE: 2,
@@ -81,11 +82,19 @@ class Mailbox:
 
 class Outlet:
     def __init__(
-        self, context: zmq.Context, topic: str, endpoint: str, key_folder: str = ""
+        self,
+        context: zmq.Context,
+        topic: str,
+        endpoint: str,
+        key_folder: str = "",
+        *,
+        live: bool = True,
     ) -> None:
         self._socket = open_socket(context, zmq.XPUB, linger_ms=500)
         self._raw = TOPICS[topic].kind is None
-        self._socket.sndhwm = _QUEUE.get(topic, 64)
+        # ZeroMQ learns late that a queue has emptied, so a short one drops even what is read at
+        # once. In lock-step nothing may be dropped.
+        self._socket.sndhwm = max(_QUEUE.get(topic, _USUAL_QUEUE), 0 if live else _USUAL_QUEUE)
         if key_folder and endpoint.startswith("tcp"):
             keys.serve(self._socket, key_folder)
         bind(self._socket, endpoint)
