@@ -53,8 +53,8 @@ def log_ratio(
 ) -> float:
     """log N(look; own, within + modes' modes) - log N(look; anyone, between), over the cells that
     both `own` and `look` saw. A cell that was seen poorly has more noise."""
-    shared, count = np.empty(3 * CELLS, np.int64), 0
-    for i in range(3 * CELLS):
+    shared, count = np.empty(_WIDTH, np.int64), 0
+    for i in range(_WIDTH):
         if min(own[i // 3, 3], look[i // 3, 3]) > _SEEN:
             shared[count] = i
             count += 1
@@ -122,7 +122,7 @@ def _learn(
 class Appearance:
     def __init__(self) -> None:
         self.mean = np.zeros(LOOK_SIZE, np.float32)  # a look
-        self.modes = np.zeros((MODES_OF_VARIATION, 3 * CELLS))  # each one deviation long
+        self.modes = np.zeros((MODES_OF_VARIATION, _WIDTH))  # each one deviation long
         self._cells, self._histograms = cells_of(self.mean), histograms_of(self.mean)
         self._weights = np.zeros(CELLS + PARTS)
 

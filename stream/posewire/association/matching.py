@@ -75,14 +75,13 @@ class Matcher:
         self._serial += len(observations)
         if self.on_scan:
             self.on_scan(scan.serial, observations, self.table)
-        columns = (self.table[name] for name in ("track", "answer", "unrivalled"))
-        return [
-            Match(track, observations[m], likeness.get((track, m), 0.0), unrivalled)
-            for serial, track, answer, unrivalled in zip(
-                *(each.tolist() for each in (self.table["history"][:, 0], *columns)), strict=True
-            )
-            if answer and (m := serial - scan.serial) >= 0
-        ]
+        matches = []
+        for row in self.table:
+            if row["answer"] and (m := int(row["history"][0]) - scan.serial) >= 0:
+                track, unrivalled = int(row["track"]), float(row["unrivalled"])
+                alike = likeness.get((track, m), 0.0)
+                matches.append(Match(track, observations[m], alike, unrivalled))
+        return matches
 
     def place(self, entries: list[Entry]) -> None:
         """Tell each entry where its track now is."""
