@@ -5,17 +5,20 @@ import io
 import threading
 import zipfile
 
+import cv2
 import numpy as np
 import onnx.helper
 import pytest
+from scipy.ndimage import center_of_mass
 
 from posewire import PosewireError, Tracker
 from posewire.articulation.joint_body import JointBody
+from posewire.articulation.reader import Reader
 from posewire.core.candidates import heaviest
 from posewire.demo.world import Scene, demo_scene
 from posewire.networks import downloads
 from posewire.networks.makers import MakersModel
-from posewire.settings import CustomModel
+from posewire.settings import Articulation, CustomModel
 
 BOX = np.array([200.0, 100, 90, 240])
 _JOINTS = demo_scene().render(0)[1].joints[3]
@@ -73,6 +76,50 @@ def test_heatmaps_keep_their_own_resolution_and_their_size_is_read_from_the_file
     assert maps.logits.shape == (17, 96, 72)
     expected = maps.window[:2] + (cells + 0.5) * maps.window[2:] / (72, 96)
     np.testing.assert_allclose(found, expected, atol=1)
+
+
+class Painter:
+    """Stands for a model's session: it puts every joint on the crop's bright spot."""
+
+    input_size = (192, 256)
+
+    def __init__(self, cells_stand_for_px):
+        self.first_px = cells_stand_for_px
+
+    def output_shapes(self, size):
+        return [(1, 17, 64, 48)]
+
+    def __call__(self, pixels):
+        spot = pixels[0, 0] - pixels[0, 0].min()
+        x, y = ((np.array(center_of_mass(spot**8)[::-1]) - self.first_px) / 4)[:, None]
+        return [np.tile(np.outer(bumps_along(64, y, 2), bumps_along(48, x, 2)), (1, 17, 1, 1))]
+
+
+@pytest.mark.parametrize("mirrored_too", [False, True])
+@pytest.mark.parametrize("cells_stand_for_px", [0, 1.5])
+def test_joints_are_unbiased_whichever_pixel_a_cell_stands_for(
+    cells_stand_for_px, mirrored_too, monkeypatch
+):
+    monkeypatch.setattr("posewire.networks.makers.session", lambda *_: Painter(cells_stand_for_px))
+    model, errors = MakersModel(CustomModel(path="painter.onnx")), []
+    for spot in np.random.default_rng(0).integers(BOX[:2], BOX[:2] + BOX[2:], (16, 2)):
+        image = cv2.circle(np.zeros((480, 640, 3), np.uint8), spot.tolist(), 5, (255,) * 3, -1)
+        maps, _ = model(image, BOX, mirrored_too=mirrored_too)
+        errors.append(heaviest(JointBody().estimate(maps, np.ones(17)).modes)[0, :2] - spot)
+    assert np.abs(np.mean(errors[8:], axis=0)).max() < 0.5  # read the other way, it is 1.8
+
+
+def test_our_network_fills_in_what_a_model_does_not_see(tmp_path):
+    (tmp_path / "blind.onnx").write_bytes(constant_model((192, 256), np.zeros((1, 17, 64, 48))))
+    image, truth = Scene(demo_scene().walkers[:1]).render(0)
+    reader = Reader(Articulation(model=CustomModel(path=str(tmp_path / "blind.onnx"))))
+    reading = reader.networks["full"](image, truth.boxes[0])
+    maps, _ = reader.by_makers(image, truth.boxes[0], reading, mirrored_too=False)
+    filled, ours = (
+        heaviest(JointBody().estimate(each, reading.visibility).modes)[:, :2]
+        for each in (maps, reading.joints)
+    )
+    assert np.median(np.hypot(*(filled - ours).T)) < 0.01 * truth.boxes[0, 3]
 
 
 def test_a_users_own_model_places_the_joints(tmp_path):

@@ -39,7 +39,8 @@ class Teacher:
         bumps = self._run((planes(np.ascontiguousarray(crop))[:, ::-1] - MEAN) / STD)[0][0]
         fine = np.array([cv2.resize(bump, SIZE, interpolation=cv2.INTER_CUBIC) for bump in bumps])
         y, x = np.divmod(fine.reshape(JOINTS, -1).argmax(1), SIZE[0])
-        return np.column_stack([(x + 0.5) / SIZE[0], (y + 0.5) / SIZE[1], fine.max((1, 2))])
+        # Its cells stand for their first pixels, where `resize` takes them for their middles.
+        return np.column_stack([(x - 1) / SIZE[0], (y - 1) / SIZE[1], fine.max((1, 2))])
 
     def __call__(self, image: np.ndarray, box: np.ndarray, *, checked: bool = False) -> np.ndarray:
         """Rows of x, y and score. If `checked`, a joint that the mirror image disputes scores 0."""

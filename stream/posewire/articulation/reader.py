@@ -10,8 +10,8 @@ from posewire.core.boxes import clipped, from_corners, longer_side, overlap
 from posewire.core.candidates import heaviest
 from posewire.core.messages import Frame, NetworkKind
 from posewire.core.posture import flesh_corners, lean
-from posewire.core.skeleton import ELBOWS, HIPS, WRISTS
-from posewire.networks.heatmaps import Heatmaps
+from posewire.core.skeleton import ELBOWS, HIPS, JOINTS, WRISTS
+from posewire.networks.heatmaps import Heatmaps, softmax
 from posewire.networks.makers import MakersModel
 from posewire.networks.parts import FULL, LIGHT, LIGHT_SIZE, PartNetwork, Reading
 from posewire.settings import Articulation
@@ -21,7 +21,7 @@ _WELL_FRAMED = 0.6  # the overlap of the box that was cropped with the one that 
 _LEANS_OVER = 0.95  # radians; a little over half a quarter turn, so that a crop does not waver
 _LYING, _SURE = 1.6, 3.0  # a box so wide, with a lower presence, is tried turned both ways
 _NEAR = 0.8  # of the frame's shorter side: few are so large, and each is worth another try
-_SURE_PEAK = 0.6  # of a maker's heatmap
+_SURE_PEAK, _PLAIN_PEAK = 0.6, 0.8  # of a maker's heatmap: in view, and beyond our help
 _ARMS = ELBOWS + WRISTS
 
 
@@ -77,10 +77,16 @@ class Reader:
     def by_makers(
         self, image: np.ndarray, box: np.ndarray, reading: Reading, *, mirrored_too: bool
     ) -> tuple[Heatmaps, np.ndarray]:
-        """The heatmaps of `articulation.model`, and the visibility that both models agree on."""
+        """The heatmaps of `articulation.model`, filled in by ours as far as it is unsure; and the
+        visibility that both agree on."""
         assert self.makers is not None
         maps, peaks = self.makers(image, box, reading.joints.quarters, mirrored_too=mirrored_too)
-        return maps, np.sqrt(reading.visibility * np.clip(peaks / _SURE_PEAK, 0, 1))
+        ours = softmax(reading.joints.over(maps, list(range(JOINTS))))[0]
+        share = np.clip(1 - peaks / _PLAIN_PEAK, 0, 1, dtype=np.float32)[:, None, None]
+        both = Heatmaps(
+            maps.window, maps.quarters, np.log((1 - share) * maps.chances + share * ours)
+        )
+        return both, np.sqrt(reading.visibility * np.clip(peaks / _SURE_PEAK, 0, 1))
 
     def with_closer_arms(self, frame: Frame, reading: Reading, modes: np.ndarray) -> Heatmaps:
         """The heatmaps with a second opinion on the arms, from a crop of the upper body alone."""

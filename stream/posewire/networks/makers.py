@@ -6,6 +6,7 @@ import numpy as np
 
 from posewire.core.errors import PosewireError
 from posewire.core.skeleton import JOINTS, MIRRORED
+from posewire.networks.alignment import Alignment
 from posewire.networks.crops import crop_window, cut
 from posewire.networks.downloads import MAKERS_MODELS, fetched
 from posewire.networks.heatmaps import Heatmaps
@@ -37,6 +38,7 @@ class MakersModel:
         self.shape = (
             (self.size[1] // _STRIDE, self.size[0] // _STRIDE) if self._simcc else shapes[0][2:]
         )
+        self._alignment = Alignment(self.size[0] / self.shape[1])
 
     def __call__(
         self, image: np.ndarray, box: np.ndarray, quarters: int = 0, *, mirrored_too: bool = False
@@ -45,9 +47,14 @@ class MakersModel:
         aspect = self.size[0] / self.size[1]
         window = crop_window(box, (aspect, aspect), quarters)
         pixels = planes(cut(image, window, self.size, quarters))[:, :: self._order]
+        learning = self._alignment.learning and not self._simcc
         bumps = self._bumps(pixels)
+        other = self._bumps(pixels[..., ::-1]) if mirrored_too or learning else bumps
+        if learning:
+            self._alignment.compare(bumps, _turned_back(other))
+        bumps = self._alignment.centred(bumps)
         if mirrored_too:
-            bumps = (bumps + self._bumps(pixels[..., ::-1])[MIRRORED, :, ::-1]) / 2
+            bumps = (bumps + _turned_back(self._alignment.centred(other))) / 2
         # Bumps are wider than errors.
         logits = 2 * np.log(np.maximum(bumps, _FLOOR, dtype=np.float32, order="C"))
         return Heatmaps(window, quarters, logits), bumps.max((1, 2))
@@ -62,6 +69,10 @@ class MakersModel:
         )
         heights = np.sqrt(along_x.max(1) * along_y.max(1)) + 1e-6
         return along_y[:, :, None] * along_x[:, None] / heights[:, None, None]
+
+
+def _turned_back(bumps: np.ndarray) -> np.ndarray:
+    return bumps[MIRRORED, :, ::-1]
 
 
 def _at_cells(scores: np.ndarray, side_px: int) -> np.ndarray:
