@@ -18,6 +18,7 @@ MODULES = {
     "accuracy": ("poses", "identities", "methods", "likelihoods", "evidence", "clips"),
     "identities": ("demo_ids", "pixel_methods"),
     "efforts": ("efforts",),
+    "variants": ("variants",),
     "steadiness": ("steadiness",),
     "interfaces": ("commands", "calls"),
     "plumbing": ("formats", "subscribers", "pixels"),

@@ -15,7 +15,7 @@ def efforts(shared: Path, scratch: Path) -> None:
     ours = {effort: {"articulation.effort": effort} for effort in ("fast", "balanced", "best")}
     teacher = shared / "data" / "teacher" / "tinypose_256x192.onnx"
     ours["--model TinyPose"] = {"articulation.model.path": str(teacher)}
-    sheet, plots = pyplot.subplots(1, len(KINDS), figsize=(9, 3.6), layout="constrained")
+    sheet, plots = pyplot.subplots(1, len(KINDS), figsize=(9, 4), layout="constrained")
     for plot, (kind, title) in zip(plots, KINDS.items(), strict=True):
         videos = pose_videos(shared, kind)
         for name in [*ours, *PEERS]:
@@ -27,11 +27,10 @@ def efforts(shared: Path, scratch: Path) -> None:
             )
             scores = scorer(shared).score_pose(results, videos[0].parent)
             print(f"{kind}, {name}: {rounded(scores)}; {spent_ms:.2f} ms", flush=True)
-            point = spent_ms, scores["pck"]
-            plot.plot(*point, "oC0" if name in ours else "sC7")
-            plot.annotate(
-                PEERS.get(name, name), point, (0, 6), textcoords="offset points", ha="center"
-            )
+            marker = "o" if name in ours else "s"
+            plot.plot(spent_ms, scores["pck"], marker, label=PEERS.get(name, name))
         plot.set(title=title, xlabel="CPU ms a frame", ylabel="PCK")
-        plot.margins(0.35, 0.15)
+        plot.set_xlim(left=0)
+        plot.grid(alpha=0.3)
+    sheet.legend(*plots[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     sheet.savefig(PICTURE, dpi=100)

@@ -1,4 +1,4 @@
-"""Accuracy and time of the two networks on COCO-format stills, by pycocotools.
+"""Accuracy and time of the part networks and the detector on COCO-format stills.
 
 python -m tools.benchmarks.networks LABELS.json IMAGES [--parts-model M] [--detector-model M]
     [--mirrored]

@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -39,14 +39,19 @@ def stream_name(video: Path) -> str:
     return f"{video.parent.name if video.stem == 'video' else video.stem}.jsonl"
 
 
-def track(videos: list[Path], results: Path, settings: dict | None = None) -> float:
+def track(
+    videos: list[Path],
+    results: Path,
+    settings: dict | None = None,
+    altered: Callable[[np.ndarray], np.ndarray] = lambda image: image,
+) -> float:
     """Writes a stream for each video. Returns CPU milliseconds a frame, timed as the peers are."""
     spent = []
     cv2.setNumThreads(0)
     results.mkdir(parents=True, exist_ok=True)
     for video in videos:
         (frames, fps), tracker, lines = read_video(video), Tracker(settings), []
-        for index, image in enumerate(frames):
+        for index, image in enumerate(map(altered, frames)):
             start = time.process_time()
             poses = tracker.update(image, index / fps)
             spent.append(time.process_time() - start)
