@@ -49,10 +49,8 @@ def test_the_right_number_of_people_from_the_first_frame(name, people, shared, t
 
 
 def test_the_everyday_cases_are_right(shared, tmp_path):
-    """All but the dog, which sits so upright that it is taken for a person."""
     folder, faults = shared / "data" / "cases", scorer(shared, "cases").faults
     answers = json.loads((folder / "cases.json").read_text())
-    del answers["dog_sitting"]
     track([folder / f"{name}.mp4" for name in answers], tmp_path)
     for name, right in answers.items():
         lines = (tmp_path / f"{name}.jsonl").read_text().splitlines()

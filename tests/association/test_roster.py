@@ -26,6 +26,7 @@ class Body(NamedTuple):
     odds: float = CLEAR  # what a look at it comes to
     novelty: float = 1.0
     agitation: float = np.inf
+    verdict: float | None = None  # what the judge says, if it is asked
 
     @property
     def box(self):
@@ -37,7 +38,7 @@ class Script:
 
     def __init__(self, fps=10, settings=None):
         self.stage = AssociationStage(checked(settings or {}, Settings), print)
-        self.fps, self.index = fps, -1
+        self.fps, self.index, self.verdicts = fps, -1, 0
         self.delayed, roster = [], self.stage.roster
         neutral = {kind: np.append(each, 0) for kind, each in roster.numbers.weights.items()}
         roster.numbers = replace(roster.numbers, first_weights=neutral)  # proposals add nothing
@@ -85,7 +86,11 @@ class Script:
         for look in self.stage.ask(frame, [proposals], []).looks:
             shares = overlaps(look.box[None], real)[0][0]
             if shares.max(initial=0) > 0.15:
-                parts.sightings.append(self.sighting(look.key, bodies[shares.argmax()], image))
+                body = bodies[shares.argmax()]
+                parts.sightings.append(self.sighting(look.key, body, image))
+                if look.doubted and body.verdict is not None:
+                    parts.sightings[-1].verdict = body.verdict
+                    self.verdicts += 1
             else:
                 parts.empty.append(look.key)
         heard, self.delayed = (self.delayed, [parts]) if late else ([parts], [])
@@ -126,6 +131,30 @@ def test_flow_stands_in_for_some_looks_at_someone_slow(settings, fps, agitation,
     frames = Script(fps, settings).repeat(36, Body(100, agitation=agitation))
     assert all(frame[1].sighting for frame in frames[:4])
     assert np.mean([frame[1].sighting is not None for frame in frames[6:]]) == pytest.approx(share)
+
+
+def test_a_verdict_keeps_out_what_looks_alone_would_publish():
+    assert ids_in(Script().repeat(20, Body(100, odds=2.5))) == {1}
+    assert ids_in(Script().repeat(20, Body(100, odds=2.5, verdict=-4))) == set()
+
+
+def test_a_verdict_lets_in_and_keeps_someone_whom_looks_alone_would_not():
+    assert ids_in(Script().repeat(40, Body(100, odds=-0.5))) == set()
+    frames = Script().repeat(40, Body(100, odds=-0.5, verdict=3))
+    assert all(frame.keys() == {1} for frame in frames[3:])
+
+
+def test_something_let_in_on_a_weak_verdict_is_judged_again_and_dropped():
+    script = Script()
+    assert ids_in(script.repeat(3, Body(100, odds=2.5, verdict=0.5))) == {1}
+    assert ids_in(script.repeat(30, Body(100, odds=1.5, verdict=-5))[15:]) == set()
+
+
+@pytest.mark.parametrize(("body", "most"), [(Body(100, verdict=4), 1), (Body(100, verdict=0), 8)])
+def test_verdicts_on_someone_clear_die_away(body, most):
+    script = Script()
+    script.repeat(200, body)
+    assert 1 <= script.verdicts <= most
 
 
 def test_a_false_proposal_leaves_nothing_behind():

@@ -17,11 +17,13 @@ import typer
 from sklearn.linear_model import LogisticRegression
 
 from posewire.articulation.reader import NOBODY, Reader
+from posewire.articulation.verdicts import unclear
 from posewire.association.evidence import features, logit
 from posewire.core import fitted
 from posewire.core.boxes import clipped, distinct, overlaps
 from posewire.core.messages import Frame, Sighting
 from posewire.networks.detector import Detector, views
+from posewire.networks.judge import Judge
 from posewire.settings import Articulation
 from tools.labels import image_files, is_held_out, read_labels
 from tools.networks import augment
@@ -50,6 +52,7 @@ class Look(NamedTuple):
     proposal: float  # the logit of the detector's score
     first: list[float]  # the features of a look
     second: list[float]  # and of one in the next frame
+    verdict: float  # the judge's on the first; NaN where it is not asked
     real: bool
 
 
@@ -76,37 +79,41 @@ def as_filmed(image: np.ndarray, rng: np.random.Generator) -> Frame:
     return Frame(0, 0, augment.degraded(moved, rng, coarsest=0.6))
 
 
-def look_at(reader: Reader, frame: Frame, box: np.ndarray, kind: str) -> Sighting:
+def look_at(reader: Reader, frame: Frame, box: np.ndarray, kind: str) -> tuple[Sighting, int]:
+    """With the quarter turns that set the person upright."""
     reading = reader.read(frame, clipped(box, frame.size), 0, kind, fixed=False)
     unused = dict.fromkeys(("look", "modes", "sigma", "window", "mask"), np.zeros(0))
-    return Sighting(
+    sighting = Sighting(
         key=0,
+        network=kind,
         box=clipped(reading.box, frame.size),
         presence=reading.presence,
         sharpness=reading.sharpness,
         visibility=reading.visibility,
         **unused,
     )
+    return sighting, reading.joints.quarters
 
 
 def gather(scenes: list[Scene], detector: Detector, reader: Reader) -> dict[str, list[Look]]:
-    rng, looks = np.random.default_rng(0), {kind: [] for kind in KINDS}
+    rng, judge, looks = np.random.default_rng(0), Judge(), {kind: [] for kind in KINDS}
     for index, scene in enumerate(scenes):
         frame, following = as_filmed(scene.image, rng), as_filmed(scene.image, rng)
         found = np.concatenate([detector(frame.image, view) for view in views(frame.size, 0)])
         for *box, score in found[distinct(found[:, :4].copy(), found[:, 4], 0.5)].tolist():
             for kind in KINDS:
-                first = look_at(reader, frame, np.array(box), kind)
+                first, quarters = look_at(reader, frame, np.array(box), kind)
                 union, inside = (
                     each.max(initial=0) for each in overlaps(first.box[None], scene.people)
                 )
                 # A piece of someone is for the test of doubles, not for the score.
                 if first.presence > NOBODY and (union > 0.4 or (union < 0.15 and inside < 0.5)):
                     # A false track settles where the network's own box leads it.
-                    second = look_at(reader, frame, first.box, kind)
-                    second = look_at(reader, following, second.box, kind)
+                    second, _ = look_at(reader, frame, first.box, kind)
+                    second, _ = look_at(reader, following, second.box, kind)
                     both = (features(each, frame.size) for each in (first, second))
-                    looks[kind].append(Look(index, logit(score), *both, union > 0.4))
+                    verdict = judge(frame.image, first.box, quarters) if unclear(first) else np.nan
+                    looks[kind].append(Look(index, logit(score), *both, verdict, union > 0.4))
     return looks
 
 
@@ -127,27 +134,41 @@ def fit(looks: dict[str, list[Look]], scenes: list[Scene]) -> dict[str, np.ndarr
             [
                 firsts @ at_first,
                 *alone.T,
+                [each.verdict for each in own],
                 real,
                 [each.scene for each in own],
                 [kind == "full"] * len(own),
             ]
         )
-    newcomer, first, second, real, scene, full = np.concatenate(columns, axis=1)
-    real, full = real > 0, full > 0
+    unjudged, first, second, verdict, real, scene, full = np.concatenate(columns, axis=1)
+    real, full, judged = real > 0, full > 0, np.isfinite(verdict)
+    cues = np.column_stack([unjudged, verdict, np.ones(len(real))])
+    arrays["verdict_weights"] = _regression(cues[judged], real[judged])
+    newcomer = np.where(judged, cues @ arrays["verdict_weights"], unjudged)
     # Endless looks whose errors correlate by rho are worth 1 / rho independent ones.
     rho = np.mean([np.corrcoef(first[each], second[each])[0, 1] for each in (real, ~real)])
-    settled = np.maximum(newcomer, (newcomer + (second - first) / 2) / rho)
     empty = [index for index, each in enumerate(scenes) if not len(each.people)]
-    highest = [settled[full & (scene == index)].max(initial=-99) for index in empty]
+
+    def settled(odds: np.ndarray) -> np.ndarray:
+        return np.maximum(odds, (odds + (second - first) / 2) / rho)
+
+    def seldom_false(odds: np.ndarray) -> float:
+        scores = settled(odds)
+        highest = [scores[full & (scene == index)].max(initial=-99) for index in empty]
+        return max(0.0, np.quantile(highest, 1 - FALSE_PICTURES))
+
     numbers = {
         "agreement": 1 / rho,
-        "confirm": max(0.0, np.quantile(highest, 1 - FALSE_PICTURES)),
-        "dismiss": np.quantile(newcomer[real], DISMISSED),
+        "confirm": seldom_false(unjudged),
+        "confirm_judged": seldom_false(newcomer),
+        "dismiss": np.quantile(unjudged[real], DISMISSED),
         "glimpse": np.quantile(second[real], GLIMPSED),
         "stay": np.quantile(second[real], LOST) / rho,
     }
+    needed = np.where(judged, numbers["confirm_judged"], numbers["confirm"])
     for name, kept in (
-        ("confirms", settled > numbers["confirm"]),
+        ("confirms unjudged", settled(unjudged) > numbers["confirm"]),
+        ("confirms", settled(newcomer) > needed),
         ("keeps", second / rho > numbers["stay"]),
     ):
         for kind, own in zip(KINDS, (~full, full), strict=True):

@@ -11,6 +11,7 @@ from onnxruntime.quantization import (
     CalibrationMethod,
     QuantType,
     quant_pre_process,
+    quantize_dynamic,
     quantize_static,
 )
 
@@ -52,3 +53,8 @@ def quantise(source: Path, out: Path, samples: list[np.ndarray]) -> None:
     )
     streamline(model := onnx.load(out))
     onnx.save(model, out)
+
+
+def quantise_transformer(source: Path, out: Path) -> None:
+    """Its activations have no steady range, so their steps are set anew for each picture."""
+    quantize_dynamic(source, out, ["MatMul"], per_channel=True, reduce_range=True)

@@ -1,4 +1,4 @@
-"""Find what the two networks mistake for people, so that training can dwell on it.
+"""Find what the detector and the part network mistake for people, for training to dwell on.
 
     python -m tools.networks.mine RUN MODELS
 

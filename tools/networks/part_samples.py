@@ -15,7 +15,6 @@ from tools.networks.sampler import Sampler
 UNBOUNDED = np.array([-1e6, -1e6, 1e6, 1e6])
 _LEANS = 7 * [0.07] + 4 * [0.25] + [0.55]  # radians
 _QUARTERS = 50 * [0] + 3 * [1, 3] + [2]  # a first look at someone lying down is not yet upright
-_NOBODY_SHARE = 0.22
 _HALF_HEAD = 0.065  # of stature
 
 
@@ -60,13 +59,15 @@ def _facing(person: Person) -> float:
 
 
 class PartSampler(Sampler):
-    def __init__(self, corpus: Corpus, seed: int, size: tuple[int, int]) -> None:
+    def __init__(
+        self, corpus: Corpus, seed: int, size: tuple[int, int], nobody_share: float = 0.15
+    ) -> None:
         super().__init__(corpus, seed)
-        self.size = size
+        self.size, self._nobody_share = size, nobody_share
         self.unit = size[1] / 128  # the sizes of covers and gaps are given for this height
 
     def __call__(self) -> PartSample:
-        if self.rng.random() < _NOBODY_SHARE:
+        if self.rng.random() < self._nobody_share:
             return self._nobody()
         source = self.pick_source([source.share for source in self.sources])
         while True:
@@ -276,10 +277,18 @@ class PartSampler(Sampler):
     def _nudged(self, corners: np.ndarray, spread: float) -> np.ndarray:
         return corners + self.rng.normal(0, spread, 4) * np.tile(corners[2:] - corners[:2], 2)
 
+    def _piece_of(self, corners: np.ndarray) -> np.ndarray:
+        whole = corners[2:] - corners[:2]
+        extent = whole * self.rng.uniform(0.35, 0.75, 2)
+        low = corners[:2] + self.rng.uniform([0, 0.4], 1) * (whole - extent)
+        return np.concatenate([low, low + extent])
+
     def _decoy(self) -> tuple[np.ndarray, np.ndarray]:
         """A picture, and a box round an animal, round an earlier mistake, or where nobody is."""
         if self.animals and self.rng.random() < 0.3:
             picture, corners = self.pick(self.animals)
+            if self.rng.random() < 0.5:  # or only its head would give an animal away
+                corners = self._piece_of(corners)
             return picture.image(), self._nudged(corners, 0.12)
         while self.mistakes is not None and self.rng.random() < 0.8:
             index, *corners, belief = self.pick(self.mistakes)

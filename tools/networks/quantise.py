@@ -11,7 +11,7 @@ import typer
 
 from posewire.networks.session import planes
 from tools.networks import corpus as corpora
-from tools.networks.eight_bits import quantise
+from tools.networks.eight_bits import quantise, quantise_transformer
 from tools.networks.train import TASKS
 
 _SAMPLES = 96
@@ -21,9 +21,13 @@ def main(run: Path, out: Path, names: list[str], sets: Path = corpora.SETS) -> N
     logging.disable(logging.WARNING)
     corpus = corpora.load(sets, run, run, run)
     for name in names:
+        source, target = run / f"{name}.onnx", out / f"{name}.onnx"
+        if name == "judge":
+            quantise_transformer(source, target)
+            continue
         sampler = TASKS[name].sampler(corpus, 0)
         samples = [planes(np.ascontiguousarray(sampler().pixels)) for _ in range(_SAMPLES)]
-        quantise(run / f"{name}.onnx", out / f"{name}.onnx", samples)
+        quantise(source, target, samples)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the two networks' sample makers share: the sets' mixture, and people to paste."""
+"""What the networks' sample makers share: the sets' mixture, and people to paste."""
 
 from collections.abc import Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Train a part network or the detector. Run it again to resume; it exports as it goes.
+"""Train one of the networks. Run it again to resume; it exports as it goes.
 
 python -m tools.networks.train parts RUN --labels LABELS --images IMAGES --samples 3000000
 python -m tools.networks.train detector RUN ... --start-from RUN/parts.pt
@@ -24,6 +24,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from tools.networks import corpus as corpora
 from tools.networks.depthwise import accelerate
 from tools.networks.detector_task import DETECTOR
+from tools.networks.judge_task import JUDGE
 from tools.networks.part_task import FULL, LIGHT
 from tools.networks.restore import restore
 from tools.networks.task import Task
@@ -32,7 +33,7 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 HALF_PRECISION = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 SAVE_EVERY_S = 300
 BATCHES_A_STEP = 2  # a larger batch would not fit the processor's cache
-TASKS = {"parts": LIGHT, "parts_full": FULL, "detector": DETECTOR}
+TASKS = {"parts": LIGHT, "parts_full": FULL, "detector": DETECTOR, "judge": JUDGE}
 
 
 def stacked(samples: list) -> tuple:
@@ -115,7 +116,7 @@ def export(task: Task, network: nn.Module, path: Path) -> None:
 
 
 def main(
-    kind: Literal["parts", "parts_full", "detector"],
+    kind: Literal["parts", "parts_full", "detector", "judge"],
     run: Path,
     labels: Path = typer.Option(help="The folder that the sets' label files are under."),
     images: Path = typer.Option(help="The folder that the sets' images are under."),
@@ -128,6 +129,8 @@ def main(
     threads: int = 1,
     workers: int = typer.Option(1, help="Processes that make samples; a GPU needs many."),
 ) -> None:
+    if kind == "judge" and (refine or start_from):
+        raise typer.BadParameter("the judge always starts from its backbone")
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)

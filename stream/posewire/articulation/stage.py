@@ -11,6 +11,7 @@ from posewire.articulation.facing import Facing
 from posewire.articulation.finder import JointFinder
 from posewire.articulation.reader import NOBODY, Reader
 from posewire.articulation.stillness import Thumbnail, change_of_pose
+from posewire.articulation.verdicts import Verdicts
 from posewire.core.boxes import clipped, hull, longer_side, overlap, shifted, travel
 from posewire.core.clock import Clock
 from posewire.core.messages import Frame, NetworkKind, Parts, Proposals, Request, Requests, Sighting
@@ -44,6 +45,8 @@ class ArticulationStage:
         needed |= settings.condensation.dynamics == "gait"
         self._reader = Reader(settings.articulation) if needed else None
         self.finder = JointFinder(settings.articulation, self._reader, watched=watched)
+        judges = settings.verifies and settings.articulation.effort != "fast"
+        self._verdicts = Verdicts(settings.articulation.provider) if judges else None
         self._memories: dict[int, _Memory] = {}
         self._clock, self._look_s = Clock(), 0.0
 
@@ -74,7 +77,17 @@ class ArticulationStage:
         if frame.pace.budget_s and asked.looks:
             parts.look_s = (left_s - frame.pace.left_s()) / (len(asked.looks) - parts.unfinished)
             self._look_s += 0.1 * (parts.look_s - self._look_s)
+        self._give_verdicts(frame, asked, parts.sightings)
         return parts
+
+    def _give_verdicts(self, frame: Frame, asked: Requests, sightings: list[Sighting]) -> None:
+        """Last, since everyone's joints matter more."""
+        doubted = {each.key for each in asked.looks if each.doubted}
+        for sighting in sightings:
+            memory = self._memories[sighting.key]
+            if self._verdicts and memory.sighting and sighting.key in doubted:
+                self._verdicts.give(frame, sighting, memory.quarters, asked.reserve_s)
+                memory.sighting.verdict = sighting.verdict  # it holds while the pixels do
 
     def _look(
         self, frame: Frame, request: Request, kind: NetworkKind, *, crowd: bool

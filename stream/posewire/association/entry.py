@@ -29,7 +29,8 @@ class Entry:
     score: float = 0.0  # log-odds that this is a person
     latest: float = 0.0  # what the last new look came to; the score follows it
     proposal: float | None = None  # the detector's last score for a candidate
-    backing: float = 0.0  # what that is still worth
+    verdict: float | None = None  # the judge's last
+    backing: float = 0.0  # what those two are still worth
     looks: float = 0.0  # how many new ones the score rests on
     sameness: float = math.inf  # log-odds that this is still whoever first had the id
     appearance: Appearance = field(default_factory=Appearance)
@@ -38,6 +39,7 @@ class Entry:
     found_s: float = 0.0  # by any evidence
     confirmed_s: float = 0.0  # the last time that they were found, and published
     asked_s: float = -math.inf
+    judged_s: float = -math.inf
     learned_s: float = -math.inf
     confusable_s: float = -math.inf  # when they could last have been taken for someone else
     waiting_since_s: float | None = None

@@ -22,7 +22,8 @@ class Observation:
     odds: float
     look: np.ndarray
     proposal: float | None = None  # the detector's last score there, for someone not yet known
-    backing: float = 0.0  # what that adds
+    verdict: float | None = None  # the judge's, if it looked this time
+    backing: float = 0.0  # what the detector and the judge add
     novelty: float = 1.0
     asker: int = -1  # the track whose crop gave it
     clear: float = 1.0  # the share of it that nobody hides
@@ -50,9 +51,13 @@ def features(sighting: Sighting, frame_size: tuple[int, int]) -> list[float]:
 
 
 def odds_of(
-    sighting: Sighting, frame_size: tuple[int, int], numbers: Numbers, proposal: float | None = None
+    sighting: Sighting,
+    frame_size: tuple[int, int],
+    numbers: Numbers,
+    proposal: float | None = None,
+    verdict: float | None = None,
 ) -> float:
-    """A look at a candidate is weighed with the detector's score for them, the `proposal`."""
+    """A look may be weighed with the detector's score, the `proposal`, and the judge's word."""
     # Someone blurred shows no joints either; but they move, and are not at the frame's side.
     if sighting.visibility.sum() < numbers.fewest_joints and (
         sighting.novelty < 1 or cut_at_one_side(sighting.box, frame_size[0])
@@ -61,6 +66,9 @@ def odds_of(
     cues, weights = features(sighting, frame_size), numbers.weights
     if proposal is not None:
         cues, weights = [*cues, logit(proposal)], numbers.first_weights
+    odds = sum(map(mul, weights[sighting.network].tolist(), cues))
+    if verdict is not None:
+        odds = float(numbers.verdict_weights @ (odds, verdict, 1))
     # The weights are fitted on photographs. A camera tries each small thing in view without end.
     retries = min(0.0, _log_size(sighting, frame_size) - math.log(_LARGE))
-    return sum(map(mul, weights[sighting.network].tolist(), cues)) + numbers.retries * retries
+    return odds + numbers.retries * retries

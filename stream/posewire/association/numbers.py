@@ -14,7 +14,9 @@ class Numbers:
     # Fitted by tools.fitting.roster.
     weights: dict[str, np.ndarray]  # of a sighting's features, for each kind of network
     first_weights: dict[str, np.ndarray]  # of those and the logit of the proposal's score
+    verdict_weights: np.ndarray  # of the odds by those, the judge's verdict, and 1
     confirm: float  # the score at which a candidate is published
+    confirm_judged: float  # the same, for one whom the judge has seen
     dismiss: float  # the odds below which a look at a candidate found nobody
     glimpse: float  # the same, for someone confirmed
     stay: float  # the score below which someone confirmed is lost
@@ -53,6 +55,7 @@ def numbers(settings: Association) -> Numbers:
     return Numbers(
         weights=fitted.section(arrays, "weights"),
         first_weights=fitted.section(arrays, "first_weights"),
+        verdict_weights=arrays["verdict_weights"],
         **{name: float(value) for name, value in fitted.section(arrays, "numbers").items()},
         coast_s=settings.coast_s,
         memory_s=settings.memory_s,

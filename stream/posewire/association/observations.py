@@ -43,6 +43,7 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             box=sighting.box,
             odds=odds_of(sighting, frame.size, roster.numbers),
             look=sighting.look,
+            verdict=sighting.verdict,
             novelty=sighting.novelty,
             sighting=sighting,
             frame=parts.frame,
@@ -52,9 +53,14 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             seen.asker = -1 if asker.track is None else asker.track
             seen.backing, seen.proposal = asker.backing, None if asker.id else asker.proposal
             seen.box = shifted(seen.box, asker.velocity * age_s) if age_s else seen.box
+        verdict = seen.verdict
+        if verdict is None and asker and not asker.id:
+            verdict = asker.verdict
+        if seen.proposal is not None or verdict is not None:
+            together = odds_of(sighting, frame.size, roster.numbers, seen.proposal, verdict)
+            seen.backing = together - seen.odds
         if seen.proposal is not None:
-            together = odds_of(sighting, frame.size, roster.numbers, seen.proposal)
-            seen.backing = together - seen.odds - _doubt_as_a_piece(seen.box, roster)
+            seen.backing -= _doubt_as_a_piece(seen.box, roster)
         if roster.accepts(seen, asker):
             found.append(seen)
             claims.append(rivals.Claim(seen.box, sighting, asker, fresh=True))

@@ -18,6 +18,8 @@ _REST_S = 0.12  # between looks at someone who is still, and in the background
 # How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
 _UNWATCHED, _UNWATCHED_S = {"fast": 0.12, "balanced": 0.06, "best": 0.0}, 0.05
 _SETTLED = 4  # looks, by which it is known which way someone faces
+_VERDICT_S = 0.2  # between verdicts on one person, at least
+_SAFE = 1.0  # odds, by a look or a verdict, that leave someone confirmed in no doubt
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
 _DISTRUST_S = 1.0  # how long a weak proposal that came to nothing is not tried again
@@ -36,6 +38,17 @@ def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
     if not (last and quality.flow) or entry.touching or entry.looks < _SETTLED:
         return False
     return waited_s < _UNWATCHED_S and last.agitation * waited_s < _UNWATCHED[quality.effort]
+
+
+def _doubted(entry: Entry, now_s: float) -> bool:
+    """Whether a verdict is due: soon for whoever is near to being published or lost, and ever more
+    seldom for others whom the judge has not yet settled."""
+    waited_s = now_s - entry.judged_s
+    on_the_brink = entry.latest < _SAFE if entry.id else entry.score > 0
+    if on_the_brink:
+        return waited_s > _VERDICT_S
+    settled = entry.id and (entry.verdict is None or entry.verdict > _SAFE)
+    return not settled and waited_s > max(_VERDICT_S, entry.judged_s - entry.born_s)
 
 
 def _need(entry: Entry, now_s: float, largest: float, quality: Quality) -> float:
@@ -101,7 +114,7 @@ class Queue:
             if isinstance(place, Proposal):
                 self._pending = [each for each in self._pending if each is not place]
                 self.asked[key := next(self._keys)] = place
-                looks.append(Request(key=key, box=place.box))
+                looks.append(Request(key=key, box=place.box, doubted=place.score > _WEAK))
             elif need > 0:
                 place.asked_s = now_s
                 looks.append(
@@ -111,6 +124,7 @@ class Queue:
                         fixed=fixed,
                         covered=place.covered,
                         approach=place.approach,
+                        doubted=not fixed and _doubted(place, now_s),
                     )
                 )
         return looks

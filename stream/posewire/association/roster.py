@@ -72,6 +72,7 @@ class Roster:
             asked_s=self.now_s,
             observation=observation,
         )
+        self._note_verdict(entry, observation)
         if observation.clear < self.numbers.clear:
             entry.confusable_s = self.now_s
         entry.appearance.learn(observation.look)
@@ -81,9 +82,14 @@ class Roster:
     def found(
         self, entry: Entry, observation: Observation, likeness: float, unrivalled: float
     ) -> None:
+        self._note_verdict(entry, observation)
         self._score(entry, observation)
         self._compare(entry, observation, likeness, unrivalled)
         entry.found_s, entry.missed, entry.observation = self.now_s, False, observation
+
+    def _note_verdict(self, entry: Entry, observation: Observation) -> None:
+        if observation.verdict is not None and observation.novelty:
+            entry.verdict, entry.judged_s = observation.verdict, self.now_s
 
     def _score(self, entry: Entry, observation: Observation) -> None:
         """A running mean, not a sum: one look mostly repeats the last, and a picture that has not
@@ -94,9 +100,10 @@ class Roster:
             observation.novelty / entry.looks, -math.expm1(-elapsed_s / numbers.score_memory_s)
         )
         if observation.novelty:
-            # The detector's word counts until looks have taken its place.
+            # The detector's word, or the judge's, counts until looks have taken its place.
             fading = 1 - observation.novelty * rate
-            entry.backing = entry.backing * fading if entry.id else observation.backing
+            stale = entry.id and observation.verdict is None
+            entry.backing = entry.backing * fading if stale else observation.backing
             gain = 1 + (numbers.agreement - 1) * observation.novelty
             entry.latest = gain * (observation.odds + entry.backing)
         entry.score += rate * (entry.latest - entry.score)
@@ -173,7 +180,8 @@ class Roster:
             return State.GONE
         # A video will soon show more of someone doubtful; a first frame may be all that there is.
         hasty = entry.looks < numbers.fewest_looks and not self._afresh
-        if entry.score <= numbers.confirm + numbers.haste * hasty:
+        needed = numbers.confirm if entry.verdict is None else numbers.confirm_judged
+        if entry.score <= needed + numbers.haste * hasty:
             return State.CANDIDATE
         if entry.waiting_since_s is None:
             entry.waiting_since_s = self.now_s
@@ -217,5 +225,5 @@ class Roster:
         self.entries.append(lost)
         entry.id, entry.state, entry.appearance = 0, State.CANDIDATE, Appearance()
         entry.born_s, entry.waiting_since_s, entry.backing = self.now_s, None, 0.0
-        entry.confusable_s, entry.proposal = self.now_s, None
+        entry.confusable_s, entry.proposal, entry.verdict = self.now_s, None, None
         entry.appearance.learn(entry.observation.look)

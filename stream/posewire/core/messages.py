@@ -79,6 +79,7 @@ class Request(Struct, kw_only=True):
     fixed: bool = False  # the box was given, and is not the network's to move or to doubt
     covered: float = 0.0  # the share of the box that is behind other people
     approach: float = 0.0  # how fast they grow as they come nearer, in their sizes a second
+    doubted: bool = False  # a verdict on them would be of use
 
 
 class Requests(Struct, kw_only=True):
@@ -100,6 +101,7 @@ class Sighting(Struct, kw_only=True):
     network: NetworkKind = "light"
     presence: float  # the network's log-odds of there being a person
     sharpness: float = 0.0  # the log of the heatmaps' peaks
+    verdict: float | None = None  # the judge's log-odds of there being a person, if it looked
     novelty: float = 1.0  # 0 if the pixels are those of the last look, up to 1
     agitation: float = math.inf  # how fast the limbs move about the body, in its sizes a second
     look: np.ndarray
