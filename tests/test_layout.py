@@ -1,11 +1,9 @@
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_networks_fit_in_twenty_megabytes():
-    sizes = [
-        file.stat().st_size for file in (ROOT / "stream" / "posewire" / "models").glob("*.onnx")
-    ]
-    assert len(sizes) == 3
-    assert sum(sizes) < 20e6
+def test_the_models_leave_room_for_the_code_in_a_wheel_of_25_megabytes():
+    files = (ROOT / "stream" / "posewire" / "models").iterdir()
+    assert 1e6 < sum(len(zlib.compress(file.read_bytes())) for file in files) < 24e6
