@@ -22,7 +22,6 @@ _NEAR = 0.5  # of the frame's shorter side
 _RECENT_S = 0.25  # how long the last box tells where limbs reach
 _SAME_PLACE = 0.5  # the overlap of a request with the last sighting that may answer it
 _STIRS = 0.25  # novelty; anyone stiller would only be shaken by a change of mirror
-_OVERRUN = 1.5  # a look may take this much longer than looks do on average
 
 
 @dataclass
@@ -66,7 +65,7 @@ class ArticulationStage:
             self.finder.keep_only(set(asked.remembered))
         full_from_px = _full_from_px(asked, min(frame.size))
         for done, request in enumerate(asked.looks):
-            if done and frame.pace.left_s() < asked.reserve_s + _OVERRUN * self._look_s:
+            if done and not frame.pace.allows(self._look_s, asked.reserve_s):
                 parts.unfinished = len(asked.looks) - done
                 break
             kind: NetworkKind = "full" if longer_side(request.box) >= full_from_px else "light"

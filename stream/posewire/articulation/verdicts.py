@@ -5,7 +5,6 @@ from posewire.networks.judge import Judge
 
 # Presence and sharpness together. Beyond these a verdict seldom changes what is decided.
 _UNCLEAR = (-3.5, 4.5)
-_OVERRUN = 1.5  # a verdict may take this much longer than they do on average
 _FIRST_GUESS_S = 0.01
 
 
@@ -23,10 +22,10 @@ class Verdicts:
         """If the sighting is new and unclear, and `reserve_s` of the budget would be left."""
         if not (sighting.novelty and unclear(sighting)):
             return
-        left_s = frame.pace.left_s()
-        if left_s < reserve_s + _OVERRUN * self._takes_s:
+        if not frame.pace.allows(self._takes_s, reserve_s):
             self._takes_s += 0.01 * (_FIRST_GUESS_S - self._takes_s)  # or one stall would end them
             return
+        left_s = frame.pace.left_s()
         verdict = self._judge(frame.image, sighting.box, quarters)
         if frame.pace.intact():
             sighting.verdict = verdict

@@ -13,6 +13,7 @@ from posewire.core.quality import Quality
 
 MODES = 3  # candidates for each joint
 IDENTITY = np.eye(2, 3)  # the motion of a still camera
+_OVERRUN = 1.5  # work may take this much longer than it does on average
 NetworkKind = Literal["light", "full"]
 
 
@@ -35,6 +36,10 @@ class Pace(Struct, frozen=True, kw_only=True):
 
     def left_s(self) -> float:
         return self.budget_s - self.spent_s() if self.budget_s else math.inf
+
+    def allows(self, usual_s: float, reserve_s: float) -> bool:
+        """Whether work that usually takes so long would leave `reserve_s` of the budget."""
+        return self.left_s() >= reserve_s + _OVERRUN * usual_s
 
 
 class Frame(Struct):
