@@ -18,7 +18,7 @@ from posewire.settings import Capture
 from posewire.sources import open_source
 from posewire.sources.clock import SourceClock
 from tests.media import needs_ffmpeg, pattern, pictures
-from tools.processes import free_endpoint, tracked
+from tools.processes import free_endpoint, posewire, tracked
 
 
 @contextlib.contextmanager
@@ -64,6 +64,14 @@ def test_a_streams_own_times_reach_the_pose_message(fragments):
     with serving(fragments) as url:
         messages = tracked(f"{url}/stream.mp4", "--seconds", 2, "--publish", free_endpoint())
     assert {round(each["stamp_ns"] * 30e-9) - each["frame"] % 30 for each in messages} == {0}
+
+
+@needs_ffmpeg
+def test_a_video_at_a_url_is_tracked_without_a_warning(fragments):
+    with serving(fragments, f"Content-Length: {len(fragments)}\r\n") as url:
+        result = posewire("track", f"{url}/walk.mp4", "--out", "-")
+    assert len(result.stdout.splitlines()) == 30
+    assert "warning" not in result.stderr.lower()
 
 
 def test_bare_jpegs_are_given_no_times():

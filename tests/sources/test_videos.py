@@ -60,6 +60,12 @@ def test_frames_are_evenly_timed_from_zero_whatever_the_container_stores(name, t
     assert ticks(pictures(pattern(tmp_path / name, "-c:v libx264", seconds=1))) == list(range(30))
 
 
+def test_a_title_in_another_encoding_does_not_matter(tmp_path):
+    path = pattern(tmp_path / "titled.avi", "-metadata title=Cafe", seconds=1)
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("latin-1"), 1))
+    assert len(pictures(path)) == 30
+
+
 def test_time_goes_on_through_recordings_that_were_joined(tmp_path):
     part = pattern(tmp_path / "part.ts", "-c:v libx264").read_bytes()
     (tmp_path / "joined.ts").write_bytes(2 * part)

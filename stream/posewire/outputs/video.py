@@ -51,11 +51,12 @@ class _Film:
         ending = path.suffix.lower()
         self._container = av.open(f"file:{path}", "w", options=CONTAINERS[ending] | _PROMPTLY)
         self._stream = stream = self._container.add_stream("libx264", rate, _X264)
-        stream.width, stream.height = (side // 2 * 2 for side in size)
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT_601
+        codec = stream.codec_context
+        codec.width, codec.height = self._size = size[0] // 2 * 2, size[1] // 2 * 2
+        codec.pix_fmt, codec.colorspace = "yuv420p", _BT_601
         # AVI has no timestamps: it stores an empty frame for each tick that is passed over.
         self._tick_s = 1 / rate if ending == ".avi" else _TICK_S
-        stream.time_base = stream.codec_context.time_base = self._tick_s
+        stream.time_base = codec.time_base = self._tick_s
         self._sound = output.sound and SoundTrack(output.sound, self._container)
         self._reformatter, self._ticks, self._end_s = VideoReformatter(), -1, 0.0
         self._file = path.open("ab" if output.force else "xb")  # only for syncing
@@ -63,9 +64,8 @@ class _Film:
         self._syncing: Future | None = None
 
     def add(self, image: np.ndarray, time_s: float, period_s: float) -> None:
-        size = self._stream.width, self._stream.height
         frame = av.VideoFrame.from_ndarray(image, "bgr24")
-        frame = self._reformatter.reformat(frame, *size, "yuv420p", threads=1)
+        frame = self._reformatter.reformat(frame, *self._size, "yuv420p", threads=1)
         frame.pts = self._ticks = max(self._ticks + 1, round(time_s / self._tick_s))
         frame.time_base, self._end_s = self._tick_s, time_s + period_s
         for packet in self._stream.encode(frame):

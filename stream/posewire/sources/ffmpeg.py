@@ -2,8 +2,10 @@
 
 import errno
 import ssl
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import certifi
@@ -17,21 +19,23 @@ from posewire.sources.base import usable_rate
 
 _OPENING_S = 9.0
 _MOST_FAILED_READS = 100  # in a row
+# Before 19, PyAV refuses a title that is not UTF-8 unless told otherwise. Python 3.10 has only 17.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
+# Every protocol is offered every option, since a URL may lead on to another kind.
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
 def open_media(location: Path | str, silence_s: float = 30.0, **options: str) -> InputContainer:
     """A string is a URL, which fails after `silence_s` without data."""
     if isinstance(location, Path):
-        return av.open(f"file:{location}", metadata_errors="replace")
+        return av.open(f"file:{location}", **_ANY_TAGS)
     # PyAV's wheels do not know where this machine keeps its certificate authorities.
     authorities = ssl.get_default_verify_paths().cafile or certifi.where()
     options |= {"tls_verify": "1", "ca_file": authorities, "rtsp_flags": "prefer_tcp"}
-    return av.open(
-        location,
-        container_options=options,
-        metadata_errors="replace",
-        timeout=(_OPENING_S, silence_s),
-    )
+    timeout = _OPENING_S, silence_s
+    return av.open(location, container_options=options, timeout=timeout, **_ANY_TAGS)
 
 
 def cause_of(error: av.FFmpegError, url: str) -> str:

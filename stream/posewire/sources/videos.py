@@ -85,9 +85,9 @@ class Video(Source):
     def pictures(self, warn: Warn, first: int = 0) -> Iterator[Picture]:
         origin_s, period_s = self._origin_s or 0.0, 1 / self.fps
         with self._opened() as (container, stream):
-            large = stream.width * stream.height > _ONE_THREAD_PX
-            stream.thread_type = "AUTO"
-            stream.codec_context.thread_count = _DECODING_THREADS if large else 1
+            codec = stream.codec_context
+            large = codec.width * codec.height > _ONE_THREAD_PX
+            codec.thread_type, codec.thread_count = "AUTO", _DECODING_THREADS if large else 1
             if first and self._origin_s is not None:
                 container.seek(round((origin_s + first * period_s) * av.time_base))
             display, time_s = ffmpeg.Display(stream), -period_s
