@@ -65,7 +65,7 @@ class Script:
         ]
         return seen
 
-    def show(self, *bodies, also_proposed=(), cut=False, late=False, silent=False):
+    def show(self, *bodies, also_proposed=(), score=0.55, cut=False, late=False, silent=False):
         """One frame. Returns the published people by id."""
         self.index += 1
         image = np.full((240, 640, 3), 128, np.uint8)
@@ -79,7 +79,7 @@ class Script:
             motion=IDENTITY,
             cut=cut,
             boxes=boxes,
-            scores=np.full(len(boxes), 0.55),
+            scores=np.full(len(boxes), score),
             looks=describe_boxes(image, boxes),
         )
         parts = Parts(frame=self.index, time_ns=frame.time_ns, sightings=[])
@@ -120,9 +120,9 @@ def test_someone_clear_is_published_in_their_first_frame_and_ids_count_arrivals(
     ("settings", "fps", "agitation", "share"),
     [
         ({}, 30, 0.1, 1 / 2),
-        ({}, 30, 3.0, 1),
+        ({}, 30, 3.0, 1 / 2),
+        ({}, 30, 5.0, 1),
         ({}, 15, 0.1, 1),
-        ({"articulation.effort": "fast"}, 30, 3.0, 1 / 2),
         ({"articulation.effort": "best"}, 30, 0.0, 1),
         ({"condensation.evidence": []}, 30, 0.1, 1),
     ],
@@ -155,6 +155,12 @@ def test_verdicts_on_someone_clear_die_away(body, most):
     script = Script()
     script.repeat(200, body)
     assert 1 <= script.verdicts <= most
+
+
+def test_a_place_that_the_judge_refuted_is_not_judged_in_every_frame():
+    script = Script(30)
+    assert ids_in(script.repeat(30, Body(100, odds=0, verdict=-8), score=0.9)) == set()
+    assert 2 <= script.verdicts <= 5
 
 
 def test_a_false_proposal_leaves_nothing_behind():
@@ -246,6 +252,16 @@ def test_someone_who_returns_elsewhere_has_their_id_and_never_another():
     assert ids_in(frames) == {1}
     assert 1 in frames[5]
     assert frames[-1][1].stint != stint
+
+
+def test_nobody_is_kept_waiting_for_an_id_longer_than_it_was_in_use():
+    def frames_waited(frames_seen):
+        script = Script(30)
+        script.repeat(frames_seen, Body(100))
+        script.repeat(60)
+        return sum(not frame for frame in script.repeat(30, Body(1, BLUE)))
+
+    assert frames_waited(3) <= 3 < frames_waited(60)
 
 
 def test_a_stranger_where_someone_was_lost_does_not_get_their_id():

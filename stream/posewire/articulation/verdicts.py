@@ -4,7 +4,7 @@ from posewire.core.messages import Frame, Sighting
 from posewire.networks.judge import Judge
 
 # Presence and sharpness together. Beyond these a verdict seldom changes what is decided.
-_UNCLEAR = (-3.5, 4.5)
+_UNCLEAR = (-3.5, 3.5)
 _FIRST_GUESS_S = 0.01
 
 

@@ -65,7 +65,7 @@ def of_sightings(parts: Parts, frame: Frame, roster: Roster, queue: Queue) -> li
             found.append(seen)
             claims.append(rivals.Claim(seen.box, sighting, asker, fresh=True))
         else:
-            queue.distrust(sighting.key)
+            queue.distrust(sighting.key, judged=verdict is not None)
     looked_at = {each.key for each in parts.sightings}.union(parts.empty)
     for entry in roster.entries:
         last = entry.observation and entry.observation.sighting

@@ -16,9 +16,9 @@ STILL = 0.15  # sizes a second
 _RETRY_S = 0.06  # between looks for someone who was not found
 _REST_S = 0.12  # between looks at someone who is still, and in the background
 # How far limbs may go on optical flow alone, in the person's sizes, and for how long at most.
-_UNWATCHED, _UNWATCHED_S = {"fast": 0.12, "balanced": 0.06, "best": 0.0}, 0.05
+_UNWATCHED, _UNWATCHED_S = 0.12, 0.05
 _SETTLED = 4  # looks, by which it is known which way someone faces
-_VERDICT_S = 0.2  # between verdicts on one person, at least
+_VERDICT_S = 0.2  # between verdicts on one person or place, at least
 _SAFE = 1.0  # odds, by a look or a verdict, that leave someone confirmed in no doubt
 _PENDING_S = 0.3  # how long a proposal waits for its look
 _ANSWER_S = 0.5  # how long a look is waited for
@@ -33,18 +33,28 @@ class Proposal(NamedTuple):
     score: float
 
 
+def _recent(proposals: list[Proposal], since_s: float) -> list[Proposal]:
+    return [each for each in proposals if each.time_s > since_s]
+
+
+def _repeats(boxes: np.ndarray, tried: list[Proposal]) -> np.ndarray:
+    union: np.ndarray = overlaps(boxes, stacked([each.box for each in tried]))[0]
+    return union.max(1, initial=0) > 0.6
+
+
 def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
     last = entry.observation and entry.observation.sighting
     if not (last and quality.flow) or entry.touching or entry.looks < _SETTLED:
         return False
-    return waited_s < _UNWATCHED_S and last.agitation * waited_s < _UNWATCHED[quality.effort]
+    calm = waited_s < _UNWATCHED_S and last.agitation * waited_s < _UNWATCHED
+    return calm and quality.effort != "best"
 
 
 def _doubted(entry: Entry, now_s: float) -> bool:
     """Whether a verdict is due: soon for whoever is near to being published or lost, and ever more
     seldom for others whom the judge has not yet settled."""
     waited_s = now_s - entry.judged_s
-    on_the_brink = entry.latest < _SAFE if entry.id else entry.score > 0
+    on_the_brink = (entry.latest + entry.score) / 2 < _SAFE if entry.id else entry.score > 0
     if on_the_brink:
         return waited_s > _VERDICT_S
     settled = entry.id and (entry.verdict is None or entry.verdict > _SAFE)
@@ -73,12 +83,14 @@ class Queue:
         self._keys = keys
         self._pending: list[Proposal] = []
         self._distrusted: list[Proposal] = []
+        self._refuted: list[Proposal] = []  # by the judge
         self.asked: dict[int, Proposal] = {}  # by key
 
     def propose(self, found: Proposals, followed: list[Entry], now_s: float) -> None:
         """Keeps those that are neither someone `followed`, nor lately found empty. One of a
         candidate is the detector's new word on them."""
-        self._distrusted = [each for each in self._distrusted if now_s - each.time_s < _DISTRUST_S]
+        self._distrusted = _recent(self._distrusted, now_s - _DISTRUST_S)
+        self._refuted = _recent(self._refuted, now_s - _VERDICT_S)
         known = [each.box for each in followed] + [each.box for each in self._pending]
         union, inside = overlaps(found.boxes, stacked(known))
         for entry, shares in zip(followed, union.T, strict=False):
@@ -86,19 +98,22 @@ class Queue:
                 entry.proposal = float(found.scores[shares > _SAME_PLACE].max())
         weak = (found.scores < _WEAK)[:, None]
         explained = ((union > _SAME_PLACE) | (weak & ((union > 0.3) | (inside > 0.8)))).any(1)
-        tried = overlaps(found.boxes, stacked([each.box for each in self._distrusted]))[0] > 0.6
-        for index in np.flatnonzero(~explained & (~tried.any(1) | (found.scores > _STRONG))):
+        tried = _repeats(found.boxes, self._distrusted) & (found.scores <= _STRONG)
+        for index in np.flatnonzero(~(explained | tried | _repeats(found.boxes, self._refuted))):
             self._pending.append(Proposal(now_s, found.boxes[index], float(found.scores[index])))
 
-    def distrust(self, key: int) -> None:
+    def distrust(self, key: int, *, judged: bool = False) -> None:
+        """If `judged`, even a strong proposal must wait, or a pet would cost a verdict a frame."""
         if proposal := self.asked.get(key):
             self._distrusted.append(proposal)
+            if judged:
+                self._refuted.append(proposal)
 
     def next_looks(
         self, sought: list[Entry], now_s: float, quality: Quality, most: int, *, fixed: bool
     ) -> list[Request]:
         """The most needy first."""
-        self._pending = [each for each in self._pending if now_s - each.time_s < _PENDING_S]
+        self._pending = _recent(self._pending, now_s - _PENDING_S)
         self.asked = {
             key: each
             for key, each in self.asked.items()

@@ -199,13 +199,9 @@ class Roster:
         ]
         company = sum(bool(each.id) and each.state is not State.GONE for each in self.entries)
         elder, odds = returns.likeliest(entry, absent, places, company, numbers)
-        may_wait = (
-            not self._afresh
-            and 2 * self.now_s - self._before_s <= entry.waiting_since_s + numbers.wait_s
-        )
         if (
-            may_wait
-            and elder
+            elder
+            and self._may_wait(entry.waiting_since_s, elder)
             and returns.in_doubt(entry, odds, max(places), company, self._size, numbers)
         ):
             return State.CANDIDATE
@@ -216,6 +212,11 @@ class Roster:
             entry.id, entry.sameness = next(self._ids), numbers.sameness_cap
         entry.confirmed_s = entry.found_s
         return State.CONFIRMED
+
+    def _may_wait(self, since_s: float, elder: Entry) -> bool:
+        """For one more frame. An id is not worth a longer wait than it has been in use."""
+        wait_s = min(self.numbers.wait_s, elder.confirmed_s - elder.born_s)
+        return not self._afresh and 2 * self.now_s - self._before_s <= since_s + wait_s
 
     def _disown(self, entry: Entry) -> None:
         """The track has slid on to someone else. The id is lost, and the body is a newcomer."""

@@ -62,7 +62,7 @@ class PartNetwork:
             (left, top, right, bottom), last = told[_CORNERS], self.size[0] - 1
             told[:JOINTS] = facts[MIRRORED].tolist()
             told[_CORNERS] = last - right, top, last - left, bottom
-            maps = np.ascontiguousarray(maps[_MIRRORED_MAPS, :, ::-1])
+            maps = cv2.flip(maps[_MIRRORED_MAPS].reshape(-1, self.shape[1]), 1).reshape(maps.shape)
         return maps, told
 
     def __call__(
