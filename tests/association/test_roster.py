@@ -157,6 +157,14 @@ def test_verdicts_on_someone_clear_die_away(body, most):
     assert 1 <= script.verdicts <= most
 
 
+@pytest.mark.parametrize("frames", range(12, 18))
+@pytest.mark.parametrize(("verdict", "ids"), [(-9, set()), (3, {1})])
+def test_nobody_is_published_on_an_old_verdict(frames, verdict, ids):
+    script = Script()
+    assert ids_in(script.repeat(frames, Body(100, odds=-1.2, verdict=0.8))) == set()
+    assert ids_in(script.repeat(12, Body(100, odds=4, verdict=verdict))) == ids
+
+
 def test_a_place_that_the_judge_refuted_is_not_judged_in_every_frame():
     script = Script(30)
     assert ids_in(script.repeat(30, Body(100, odds=0, verdict=-8), score=0.9)) == set()

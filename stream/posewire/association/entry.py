@@ -40,6 +40,7 @@ class Entry:
     confirmed_s: float = 0.0  # the last time that they were found, and published
     asked_s: float = -math.inf
     judged_s: float = -math.inf
+    doubted: bool = False  # whether the last request for a look asked for a verdict too
     learned_s: float = -math.inf
     confusable_s: float = -math.inf  # when they could last have been taken for someone else
     waiting_since_s: float | None = None

@@ -50,6 +50,11 @@ def _flow_will_do(entry: Entry, waited_s: float, quality: Quality) -> bool:
     return calm and quality.effort != "best"
 
 
+def verdict_is_stale(entry: Entry, now_s: float) -> bool:
+    """Whether the judge's word is on an old look, and it was not asked about the latest."""
+    return entry.verdict is not None and now_s - entry.judged_s > _VERDICT_S and not entry.doubted
+
+
 def _doubted(entry: Entry, now_s: float) -> bool:
     """Whether a verdict is due: soon for whoever is near to being published or lost, and ever more
     seldom for others whom the judge has not yet settled."""
@@ -131,7 +136,7 @@ class Queue:
                 self.asked[key := next(self._keys)] = place
                 looks.append(Request(key=key, box=place.box, doubted=place.score > _WEAK))
             elif need > 0:
-                place.asked_s = now_s
+                place.asked_s, place.doubted = now_s, not fixed and _doubted(place, now_s)
                 looks.append(
                     Request(
                         key=place.key,
@@ -139,7 +144,7 @@ class Queue:
                         fixed=fixed,
                         covered=place.covered,
                         approach=place.approach,
-                        doubted=not fixed and _doubted(place, now_s),
+                        doubted=place.doubted,
                     )
                 )
         return looks

@@ -13,7 +13,7 @@ from posewire.association.appearance import Appearance
 from posewire.association.entry import Entry, State
 from posewire.association.evidence import Observation, logit, sigmoid
 from posewire.association.numbers import Numbers
-from posewire.association.requests import STILL
+from posewire.association.requests import STILL, verdict_is_stale
 from posewire.core.boxes import leaving, longer_side, overlap, share_in_view
 
 IDS_A_START = 1_000_000
@@ -181,7 +181,7 @@ class Roster:
         # A video will soon show more of someone doubtful; a first frame may be all that there is.
         hasty = entry.looks < numbers.fewest_looks and not self._afresh
         needed = numbers.confirm if entry.verdict is None else numbers.confirm_judged
-        if entry.score <= needed + numbers.haste * hasty:
+        if entry.score <= needed + numbers.haste * hasty or verdict_is_stale(entry, self.now_s):
             return State.CANDIDATE
         if entry.waiting_since_s is None:
             entry.waiting_since_s = self.now_s
