@@ -296,6 +296,14 @@ def test_someone_in_view_throughout_keeps_their_id_when_the_light_changes():
     assert all(frame.keys() == {1} and frame[1].id_probability > 0.9 for frame in frames)
 
 
+def test_a_new_id_is_not_doubted_for_a_jump_from_before_it_was_given():
+    script = Script()
+    script.repeat(2)
+    script.show(Body(100, odds=0))
+    assert ids_in(script.repeat(4, Body(124))) == {1}
+    assert all(frame.keys() == {1} for frame in script.repeat(20, Body(124, BLUE)))
+
+
 def test_a_track_that_slides_on_to_a_stranger_gives_up_its_id():
     script = Script()
     script.repeat(20, Body(100))

@@ -210,6 +210,7 @@ class Roster:
             entry.appearance, entry.born_s, elder.state = elder.appearance, elder.born_s, State.GONE
         else:
             entry.id, entry.sameness = next(self._ids), numbers.sameness_cap
+            entry.confusable_s = -math.inf  # no mix-up from before it can have touched this id
         entry.confirmed_s = entry.found_s
         return State.CONFIRMED
 
