@@ -77,7 +77,7 @@ def _paced_cpu_ms(*command: object) -> float:
         return sum(sum(each.cpu_times()[:2]) for each in (run, *run.children(recursive=True)))
 
     with started(*command) as run:
-        time.sleep(3)
+        time.sleep(7)  # past the start, on a slow processor too
         before_s = spent_s()
         time.sleep(4)
         return 1000 * (spent_s() - before_s) / (4 * 30)
@@ -85,7 +85,7 @@ def _paced_cpu_ms(*command: object) -> float:
 
 def processes(shared: Path, scratch: Path) -> None:
     """One person, live, with decoding."""
-    video = _to_and_fro(shared / ONE_PERSON, scratch / "video.mp4", 300, (640, 480))
+    video = _to_and_fro(shared / ONE_PERSON, scratch / "video.mp4", 420, (640, 480))
     command = *POSEWIRE, "track", video, "--live", "--headless", "--publish", free_endpoint()
     for stages in ("apart", "together"):
         _compare(
